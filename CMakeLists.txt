@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(warpsan VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(WARPSAN_WERROR "Treat compiler warnings as errors" OFF)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WARPSAN_WERROR}>:-Werror>)
+include_directories(src)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Components.cmake)
+
+# Each component may use only those listed before it.
+foreach(component support fatbin ptx device findings memory isa races streams compile engine runtime preload report cli)
+  if(EXISTS ${CMAKE_SOURCE_DIR}/src/${component}/CMakeLists.txt)
+    add_subdirectory(src/${component})
+  endif()
+endforeach()
+
+add_subdirectory(tests/unit)

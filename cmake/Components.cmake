@@ -1,0 +1,11 @@
+# warpsan_component(NAME [LIBRARY...]): the sources in and below this folder, as the static library warpsan_NAME.
+function(warpsan_component name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(sources)
+    add_library(warpsan_${name} STATIC ${sources})
+    target_link_libraries(warpsan_${name} PUBLIC ${ARGN})
+  else()
+    add_library(warpsan_${name} INTERFACE)
+    target_link_libraries(warpsan_${name} INTERFACE ${ARGN})
+  endif()
+endfunction()

@@ -1,0 +1,64 @@
+// Runs one launch from a kernel, parameters and memory. No host program is needed.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/program.h"
+#include "findings/finding.h"
+
+namespace warpsan::engine {
+
+/// What kernels know of the device, and what they change in it from launch to launch.
+struct DeviceState {
+  int ordinal = 0;
+  uint64_t peers = 0;  ///< A bit for each other device whose memory this one may use.
+  uint32_t multiprocessors = 1;
+  uint64_t stack_limit = 1024;
+  uint64_t heap_limit = 8 << 20;
+  std::atomic<uint64_t> heap_used = 0;
+  std::atomic<bool> malloc_failed = false;
+};
+
+struct Launch {
+  Kernel* kernel = nullptr;
+  Dim3 grid, block;  ///< Already checked against the device's limits.
+  uint64_t dynamic_shared_bytes = 0;
+  std::span<const std::byte> parameters;  ///< Laid out as KernelInfo says.
+  uint64_t resident_blocks = 1;           ///< How many blocks of this launch the device holds at once.
+  bool cooperative = false;
+  uint64_t seed = 0;
+  unsigned workers = 0;  ///< Host threads to use; 0 for one on each core.
+  findings::StackId stack = 0;
+};
+
+/// Why a launch ended early. Each but `unsupported` and `hang` is a sticky error on a GPU.
+enum class Trap : uint8_t {
+  none,
+  illegal_address,
+  misaligned_address,
+  invalid_address_space,
+  illegal_instruction,
+  invalid_pc,
+  assertion,
+  launch_failure,
+  unsupported,
+  hang,
+};
+
+struct LaunchResult {
+  Trap trap = Trap::none;
+  std::vector<findings::Finding> findings;  ///< If there was a trap, its cause comes last.
+  std::string output;                       ///< From printf, in the order of the blocks.
+  std::string error_output;                 ///< The messages of failed asserts.
+  bool read_clock = false;
+};
+
+/// Returns when the launch has ended. One launch runs at a time in a process: the caller sees to that.
+LaunchResult run(const Launch& launch, DeviceState& device);
+
+}  // namespace warpsan::engine

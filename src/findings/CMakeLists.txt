@@ -1,0 +1,1 @@
+warpsan_component(findings warpsan_support)

@@ -1,0 +1,27 @@
+// A finding is data: what was seen, with no wording. report/ explains it.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "findings/device_evidence.h"
+#include "findings/places.h"
+
+namespace warpsan::findings {
+
+// clang-format off
+using Evidence = std::variant<
+    BadAccess,
+    DeviceAbort,
+    BadDeviceFree,
+    UnsupportedCode>;
+// clang-format on
+
+struct Finding {
+  Evidence evidence;
+  std::optional<LaunchInfo> launch;
+
+  void serialize(auto& archive) { archive(evidence, launch); }
+};
+
+}  // namespace warpsan::findings

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "memory/allocation.h"
+
+namespace warpsan::memory {
+
+/// Every allocation of a process, on all its devices. Safe to call from several threads.
+///
+/// Addresses are handed out far apart, so that an overflow never lands in a neighbour, and freed ones are not used
+/// again for a long time, so that a stale pointer still leads to the allocation that it came from.
+class AddressSpace {
+ public:
+  AddressSpace();
+  ~AddressSpace();
+  AddressSpace(const AddressSpace&) = delete;
+  AddressSpace& operator=(const AddressSpace&) = delete;
+
+  /// Aligned to 512 bytes or more. Null if the host has no room. `object.id` is filled in here.
+  /// Variables start as zeros. Pinned and managed memory is open to the host at its address.
+  std::shared_ptr<Allocation> allocate(findings::Object object);
+  /// Takes in host memory that the program owns, as cudaHostRegister does.
+  std::shared_ptr<Allocation> adopt(void* start, findings::Object object);
+  void release(Allocation& allocation, findings::Origin freed);
+
+  /// The allocation, live or freed, that holds `address`; or else the one that the address has strayed from; or null.
+  std::shared_ptr<Allocation> nearest(uint64_t address) const;
+  /// In the order in which they were made.
+  std::vector<std::shared_ptr<Allocation>> live_allocations() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpsan::memory

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "findings/places.h"
+#include "memory/definedness.h"
+
+namespace warpsan::memory {
+
+/// Something in global, constant or host memory that CUDA knows of.
+struct Allocation {
+  uint64_t address = 0;       ///< As the program sees it. The host cannot touch device memory there.
+  std::byte* data = nullptr;  ///< Where warpsan keeps the bytes. Null once freed.
+  findings::Object object;    ///< Kind, size, device and history.
+  std::atomic<bool> live = true;
+  Definedness defined;
+
+  uint64_t size() const { return object.size; }
+};
+
+}  // namespace warpsan::memory
