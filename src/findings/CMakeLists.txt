@@ -1,1 +1,2 @@
-warpsan_component(findings warpsan_support)
+find_package(cereal REQUIRED)
+warpsan_component(findings warpsan_support cereal::cereal fmt::fmt)

@@ -1,0 +1,78 @@
+#include "findings/inbox.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "findings/wire.h"
+
+namespace warpsan::findings {
+namespace {
+
+int create_memory_file() {
+  const int file = memfd_create("warpsan", MFD_CLOEXEC);
+  if (file < 0 || fchmod(file, S_IRUSR | S_IWUSR) != 0 || ftruncate(file, SharedLog::kBytes) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot create the memory that holds findings");
+  }
+  return file;
+}
+
+void add_missing(std::vector<std::string>& list, const std::vector<std::string>& additions) {
+  for (const std::string& item : additions) {
+    if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+  }
+}
+
+void merge(Platform& platform, const Platform& other) {
+  if (platform.devices.empty()) platform.devices = other.devices;
+  add_missing(platform.code_targets, other.code_targets);
+  add_missing(platform.cannot_run_on, other.cannot_run_on);
+}
+
+void add(Transcript& transcript, const SharedLog::Entry& entry) {
+  switch (entry.topic) {
+    case SharedLog::Topic::finding:
+      transcript.findings[entry.id] = {decode<Finding>(entry.payload), entry.times};
+      break;
+    case SharedLog::Topic::stack:
+      transcript.stacks[entry.id] = decode<HostStack>(entry.payload);
+      break;
+    case SharedLog::Topic::consequence:
+      transcript.consequences.push_back({decode<Consequence>(entry.payload), entry.times});
+      break;
+    case SharedLog::Topic::note:
+      add_missing(transcript.notes, {decode<std::string>(entry.payload)});
+      break;
+    case SharedLog::Topic::platform:
+      merge(transcript.platform, decode<Platform>(entry.payload));
+      break;
+    case SharedLog::Topic::unfinished:
+      break;
+  }
+}
+
+}  // namespace
+
+Inbox::Inbox() : file_(create_memory_file()), log_(address()) {}
+
+Inbox::~Inbox() { close(file_); }
+
+std::string Inbox::address() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_); }
+
+Transcript Inbox::read() const {
+  Transcript transcript;
+  log_.read([&](const SharedLog::Entry& entry) { add(transcript, entry); });
+  const SharedLog::Counters& counters = log_.counters();
+  transcript.attached = counters.attached;
+  transcript.used = counters.used;
+  transcript.launches = counters.launches;
+  transcript.lost_messages = counters.lost_records;
+  return transcript;
+}
+
+}  // namespace warpsan::findings

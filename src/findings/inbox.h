@@ -1,0 +1,54 @@
+// The launcher's end of the channel.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "findings/finding.h"
+#include "findings/messages.h"
+#include "findings/shared_log.h"
+
+namespace warpsan::findings {
+
+/// All that the processes of a run have sent, in the order in which it first came.
+struct Transcript {
+  template <typename Message>
+  struct Counted {
+    Message message;
+    uint64_t times = 1;
+  };
+
+  std::map<FindingId, Counted<Finding>> findings;
+  std::map<StackId, HostStack> stacks;
+  std::vector<Counted<Consequence>> consequences;
+  std::vector<std::string> notes;
+  Platform platform;
+  bool attached = false, used = false;
+  uint64_t launches = 0;
+  uint64_t lost_messages = 0;  ///< Sent after the log was full.
+};
+
+class Inbox {
+ public:
+  /// Throws std::system_error.
+  Inbox();
+  ~Inbox();
+  Inbox(const Inbox&) = delete;
+  Inbox& operator=(const Inbox&) = delete;
+
+  /// What a Channel connects to, and the value for kChannelVariable.
+  std::string address() const;
+
+  Transcript read() const;
+  bool has_findings() const { return log_.counters().findings > 0; }
+  bool launch_is_running() const { return log_.counters().running_launches > 0; }
+  void request_stop() { log_.counters().stop_requested = true; }
+
+ private:
+  int file_;
+  SharedLog log_;
+};
+
+}  // namespace warpsan::findings

@@ -1,0 +1,22 @@
+// The launcher's options, as the environment carries them to the checked program and its children.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace warpsan::findings {
+
+inline constexpr const char* kChannelVariable = "WARPSAN_CHANNEL";
+
+struct Options {
+  std::vector<std::string> devices;  ///< Profile names, one for each GPU. Empty: one that can run the binary.
+  uint64_t seed = 1;
+  unsigned workers = 0;  ///< Host threads for a launch; 0 for one on each core.
+
+  /// Reads WARPSAN_DEVICES, WARPSAN_SEED and WARPSAN_WORKERS.
+  static Options from_environment();
+  void export_to_environment() const;
+};
+
+}  // namespace warpsan::findings

@@ -1,0 +1,61 @@
+// The memory that the launcher shares with every checked process: a few counters and an append-only log.
+//
+// It is a memfd of the launcher's, which a process maps through /proc/PID/fd. So it has no name in the file system,
+// only its owner can open it, the program may close any descriptor, and what was written survives even SIGKILL.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace warpsan::findings {
+
+class SharedLog {
+ public:
+  /// Sparse: only the pages that are written cost memory.
+  static constexpr size_t kBytes = size_t{256} << 20;
+
+  enum class Topic : uint32_t { unfinished, finding, stack, consequence, note, platform };
+  using RecordId = uint32_t;  ///< 0 is none.
+
+  struct Counters {
+    std::atomic<bool> attached, used, stop_requested;
+    std::atomic<uint64_t> launches, running_launches, findings, lost_records;
+  };
+
+  struct Entry {
+    RecordId id;
+    Topic topic;
+    uint64_t times;
+    std::string_view payload;
+  };
+
+  /// Maps the file at `path`, which has kBytes bytes. Throws std::system_error.
+  explicit SharedLog(const std::string& path);
+  ~SharedLog();
+  SharedLog(const SharedLog&) = delete;
+  SharedLog& operator=(const SharedLog&) = delete;
+
+  Counters& counters() const;
+
+  /// Lock-free. Returns 0, and counts a lost record, if the log is full.
+  RecordId append(Topic topic, std::string_view payload);
+  void repeat(RecordId id, uint64_t times);
+
+  /// Visits the records in order, skipping any whose writer died before finishing it.
+  void read(const std::function<void(const Entry&)>& visit) const;
+
+ private:
+  struct Header;
+  struct Record;
+
+  Header& header() const;
+  Record& record_at(size_t offset) const;
+
+  std::byte* memory_;
+};
+
+}  // namespace warpsan::findings

@@ -1,0 +1,59 @@
+// What an explainer may ask about the run: places, source text, and the names of objects.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "findings/places.h"
+#include "report/diagnostic.h"
+
+namespace warpsan::report {
+
+class Sources;
+class Symbolizer;
+
+class Context {
+ public:
+  Context(Symbolizer& symbolizer, Sources& sources, const std::optional<findings::LaunchInfo>& launch)
+      : symbolizer_(symbolizer), sources_(sources), launch_(launch) {}
+
+  /// The launch in which the finding was made.
+  const std::optional<findings::LaunchInfo>& launch() const { return launch_; }
+
+  Place place(findings::StackId stack) const;
+  Place place(const findings::DeviceSite& site) const;
+  Place place(const findings::Origin& origin) const;
+
+  /// The code on the place's line, without comments or indentation. Empty if it cannot be read.
+  std::string code(const Place& place) const;
+  /// The arguments, as written, of the call to `function` at the place. Empty if they cannot be read.
+  std::vector<std::string> arguments(const Place& place, const std::string& function) const;
+
+  /// A variable's name, or that of the pointer which the allocating call set: "levels". Empty if unknown.
+  std::string name(const findings::Object& object) const;
+  /// For a sentence: "`levels`", or else "a 4000-byte allocation", "dynamic shared memory", ...
+  std::string mention(const findings::Object& object) const;
+  /// "`levels[250]`" if the name is known and the access is one whole element, else "bytes 1000..1003 of `levels`".
+  std::string element(const findings::Object& object, int64_t offset, uint32_t access_bytes) const;
+  /// The "object" section: name, size and kind of memory, with the lines that declared, allocated and freed it.
+  Section describe(const findings::Object& object) const;
+  /// Equal for the same variable, and for all allocations from one place.
+  std::string key(const findings::Object& object) const;
+
+  /// The "launch" section. The finding's own launch gets one without asking.
+  Section describe(const findings::LaunchInfo& launch) const;
+
+  Sources& sources() const { return sources_; }
+
+ private:
+  Symbolizer& symbolizer_;
+  Sources& sources_;
+  const std::optional<findings::LaunchInfo>& launch_;
+};
+
+/// "device memory", "pinned host memory", "shared memory", ...
+std::string memory_name(findings::ObjectKind kind);
+
+}  // namespace warpsan::report

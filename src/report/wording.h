@@ -1,0 +1,33 @@
+// Numbers, names and threads as reports write them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/dim3.h"
+
+namespace warpsan::report {
+
+/// "1,048,576"; numbers of up to four digits have no separator.
+std::string number(uint64_t value);
+/// "1 thread", "3 bad accesses", "2 copies".
+std::string counted(uint64_t count, std::string_view noun);
+/// "1 byte", "4000 bytes", "8,388,608 bytes (8 MiB)".
+std::string bytes(uint64_t count);
+/// "(3,0,0)"
+std::string coordinates(Dim3 position);
+/// As a launch would write it: "256", "(16,16)", "(8,8,2)".
+std::string shape(Dim3 size);
+/// "a", "a and b", "a, b and c".
+std::string listed(const std::vector<std::string>& items, std::string_view conjunction = "and");
+
+/// "sum<float>(float*, int)". A name that is not mangled stays as it is.
+std::string demangle(std::string_view symbol);
+/// "ns::sum<float>": no return type, no parameters.
+std::string function_name(std::string_view symbol);
+/// "tile", also for a function's static or __shared__ variable.
+std::string variable_name(std::string_view symbol);
+
+}  // namespace warpsan::report
