@@ -21,10 +21,12 @@ class AddressSpace {
 
   /// Aligned to 512 bytes or more. Null if the host has no room. `object.id` is filled in here.
   /// Variables start as zeros. Pinned and managed memory is open to the host at its address.
+  /// `data` is aligned to 64 bytes, and Storage::kSlack bytes on each side of it can be read.
   std::shared_ptr<Allocation> allocate(findings::Object object);
-  /// Takes in host memory that the program owns, as cudaHostRegister does.
+  /// Takes in host memory that the program owns, as cudaHostRegister does. It has no slack, and is forgotten on release.
   std::shared_ptr<Allocation> adopt(void* start, findings::Object object);
-  void release(Allocation& allocation, findings::Origin freed);
+  /// False if it was released before. A `device_heap` block keeps its bytes while anyone holds a pointer to it.
+  bool release(Allocation& allocation, findings::Origin freed);
 
   /// The allocation, live or freed, that holds `address`; or else the one that the address has strayed from; or null.
   std::shared_ptr<Allocation> nearest(uint64_t address) const;

@@ -1,0 +1,261 @@
+// Each allocation sits a quarter of the way into a slot: a range of reserved addresses at least four times its size.
+// A freed slot keeps its record, and is used again only when many slots of its shape have been freed after it.
+#include "memory/address_space.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+
+#include "memory/storage.h"
+#include "support/align.h"
+
+namespace warpsan::memory {
+namespace {
+
+using findings::ObjectKind;
+
+constexpr uint64_t kPage = 4096;
+constexpr uint64_t kLargestAllocation = 1ULL << 42;
+constexpr uint64_t kRegionBytes = 1ULL << 38;
+
+// A process has 2^47 addresses, so slots become narrower once very many allocations are live.
+constexpr uint64_t kWideSlot = 256 << 20;
+constexpr uint64_t kNarrowSlot = 1 << 20;
+constexpr uint64_t kMostWideSlots = 16384;
+
+// Opening part of a slot to the host adds two mappings, and Linux allows about 65,000. Beyond this many, pinned and
+// managed memory goes into slots that are open as a whole, where the host's stray accesses are not noticed.
+constexpr uint64_t kMostGuardedHostSlots = 8192;
+constexpr uint64_t kOpenSlot = 4 * kPage;
+
+// For each shape of slot.
+constexpr uint64_t kQuarantinedSlots = 8192;
+constexpr uint64_t kQuarantinedAddresses = 1ULL << 41;
+
+void* as_pointer(uint64_t address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): addresses are what is managed here.
+}
+
+bool is_open_to_host(ObjectKind kind) { return kind == ObjectKind::pinned || kind == ObjectKind::managed; }
+bool is_variable(ObjectKind kind) {
+  return kind == ObjectKind::global_variable || kind == ObjectKind::constant_variable;
+}
+
+struct Record : Allocation {
+  Storage storage;
+};
+
+struct SlotShape {
+  uint64_t span = 0;
+  bool open = false;
+
+  auto operator<=>(const SlotShape&) const = default;
+};
+
+struct Slot {
+  uint64_t start = 0;
+  SlotShape shape;
+  std::shared_ptr<Record> record;
+};
+
+/// Reserved addresses, handed out once each.
+class Regions {
+ public:
+  explicit Regions(int protection) : protection_(protection) {}
+  ~Regions() {
+    for (const auto& [start, bytes] : mappings_) munmap(start, bytes);
+  }
+  Regions(const Regions&) = delete;
+  Regions& operator=(const Regions&) = delete;
+
+  std::optional<uint64_t> carve(uint64_t span) {
+    if (end_ - next_ < span && !reserve(span)) return std::nullopt;
+    next_ += span;
+    return next_ - span;
+  }
+
+ private:
+  /// Takes less than a whole region where `ulimit -v` or a sanitizer leaves no room for one.
+  bool reserve(uint64_t least) {
+    for (uint64_t bytes = std::max(kRegionBytes, least); bytes >= least; bytes /= 2) {
+      if (void* start = map_lazily(nullptr, bytes, protection_)) {
+        madvise(start, bytes, MADV_NOHUGEPAGE);
+        mappings_.emplace_back(start, bytes);
+        next_ = reinterpret_cast<uintptr_t>(start);
+        end_ = next_ + bytes;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  int protection_;
+  uint64_t next_ = 0, end_ = 0;
+  std::vector<std::pair<void*, uint64_t>> mappings_;
+};
+
+/// The entry with the highest key that is not above `address`, or null.
+template <typename Map>
+auto* at_or_below(Map& map, uint64_t address) {
+  auto above = map.upper_bound(address);
+  return above == map.begin() ? nullptr : &std::prev(above)->second;
+}
+
+std::byte* open_to_host(const Slot& slot, uint64_t address, uint64_t size) {
+  if (!slot.shape.open) {
+    const uint64_t bytes = kPage + align_up(size + Storage::kSlack, kPage);
+    if (mprotect(as_pointer(address - kPage), bytes, PROT_READ | PROT_WRITE) != 0) return nullptr;
+    choose_page_size(as_pointer(address - kPage), bytes);
+  }
+  return static_cast<std::byte*>(as_pointer(address));
+}
+
+void close_to_host(const Slot& slot) {
+  if (slot.shape.open) {
+    madvise(as_pointer(slot.start), slot.shape.span, MADV_DONTNEED);
+  } else {
+    map_lazily(as_pointer(slot.start), slot.shape.span, PROT_NONE);
+    madvise(as_pointer(slot.start), slot.shape.span, MADV_NOHUGEPAGE);  // Or it would not merge with its neighbours.
+  }
+}
+
+std::shared_ptr<Record> without_bytes(const Allocation& freed) {
+  auto record = std::make_shared<Record>();
+  record->address = freed.address;
+  record->object = freed.object;
+  record->live = false;
+  return record;
+}
+
+}  // namespace
+
+struct AddressSpace::State {
+  SlotShape shape_for(const findings::Object& object) const {
+    const bool open = is_open_to_host(object.kind) && live_host_slots >= kMostGuardedHostSlots;
+    const bool narrow = object.kind == ObjectKind::device_heap || live_slots >= kMostWideSlots;
+    const uint64_t least = open ? kOpenSlot : (narrow ? kNarrowSlot : kWideSlot);
+    return {std::bit_ceil(std::max(least, 4 * object.size)), open};
+  }
+
+  Slot* take_slot(SlotShape shape) {
+    std::deque<Slot*>& freed = quarantine[shape];
+    if (freed.size() <= std::min(kQuarantinedSlots, kQuarantinedAddresses / shape.span)) {
+      if (const auto start = (shape.open ? open_regions : closed_regions).carve(shape.span)) {
+        return &slots.emplace_hint(slots.end(), *start, Slot{*start, shape, nullptr})->second;
+      }
+      if (freed.empty()) return nullptr;
+    }
+    Slot* oldest = freed.front();
+    freed.pop_front();
+    return oldest;
+  }
+
+  std::shared_ptr<Allocation> nearest_adopted(uint64_t address) const {
+    const auto* below = at_or_below(adopted, address);
+    // A GPU is given the whole pages that registered memory touches.
+    if (below != nullptr && address < align_up((*below)->address + (*below)->size(), kPage)) return *below;
+    const auto above = adopted.upper_bound(address);
+    return above != adopted.end() && above->first / kPage == address / kPage ? above->second : nullptr;
+  }
+
+  mutable std::shared_mutex mutex;
+  Regions closed_regions{PROT_NONE};
+  Regions open_regions{PROT_READ | PROT_WRITE};
+  std::map<uint64_t, Slot> slots;
+  std::map<SlotShape, std::deque<Slot*>> quarantine;  ///< Oldest first.
+  std::map<uint64_t, std::shared_ptr<Allocation>> adopted;
+  uint64_t live_slots = 0, live_host_slots = 0;
+  uint64_t last_id = 0;
+};
+
+AddressSpace::AddressSpace() : state_(std::make_unique<State>()) {}
+AddressSpace::~AddressSpace() = default;
+
+std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {
+  if (object.size > kLargestAllocation) return nullptr;
+  const std::unique_lock lock(state_->mutex);
+  Slot* slot = state_->take_slot(state_->shape_for(object));
+  if (slot == nullptr) return nullptr;
+
+  const bool for_host = is_open_to_host(object.kind);
+  object.id = ++state_->last_id;
+  auto record = std::make_shared<Record>();
+  record->address = slot->start + slot->shape.span / 4;
+  record->data = for_host ? open_to_host(*slot, record->address, object.size)
+                          : record->storage.acquire(object.size, is_variable(object.kind), object.id);
+  if (record->data == nullptr) {
+    state_->quarantine[slot->shape].push_front(slot);
+    return nullptr;
+  }
+  record->object = std::move(object);
+  slot->record = record;
+  ++state_->live_slots;
+  if (for_host) ++state_->live_host_slots;
+  return record;
+}
+
+std::shared_ptr<Allocation> AddressSpace::adopt(void* start, findings::Object object) {
+  const std::unique_lock lock(state_->mutex);
+  auto allocation = std::make_shared<Allocation>();
+  allocation->address = reinterpret_cast<uintptr_t>(start);
+  allocation->data = static_cast<std::byte*>(start);
+  allocation->object = std::move(object);
+  allocation->object.id = ++state_->last_id;
+  state_->adopted[allocation->address] = allocation;
+  return allocation;
+}
+
+bool AddressSpace::release(Allocation& allocation, findings::Origin freed) {
+  const std::unique_lock lock(state_->mutex);
+  if (!allocation.live) return false;
+  allocation.object.freed = std::move(freed);
+  allocation.live = false;
+
+  const ObjectKind kind = allocation.object.kind;
+  if (kind == ObjectKind::registered) {
+    allocation.data = nullptr;
+    state_->adopted.erase(uint64_t{allocation.address});
+    return true;
+  }
+  Slot& slot = *at_or_below(state_->slots, allocation.address);
+  if (kind == ObjectKind::device_heap) {
+    // Other warps may be in the middle of an access: the bytes go with the last pointer to the record.
+    slot.record = without_bytes(allocation);
+  } else {
+    allocation.data = nullptr;
+    slot.record->storage.reset();
+  }
+  if (is_open_to_host(kind)) {
+    close_to_host(slot);
+    --state_->live_host_slots;
+  }
+  --state_->live_slots;
+  state_->quarantine[slot.shape].push_back(&slot);
+  return true;
+}
+
+std::shared_ptr<Allocation> AddressSpace::nearest(uint64_t address) const {
+  const std::shared_lock lock(state_->mutex);
+  const Slot* slot = at_or_below(state_->slots, address);
+  if (slot != nullptr && address - slot->start < slot->shape.span) return slot->record;
+  return state_->nearest_adopted(address);
+}
+
+std::vector<std::shared_ptr<Allocation>> AddressSpace::live_allocations() const {
+  const std::shared_lock lock(state_->mutex);
+  std::vector<std::shared_ptr<Allocation>> live;
+  for (const auto& [start, slot] : state_->slots) {
+    if (slot.record && slot.record->live) live.push_back(slot.record);
+  }
+  for (const auto& [start, allocation] : state_->adopted) live.push_back(allocation);
+  std::sort(live.begin(), live.end(), [](const auto& a, const auto& b) { return a->object.id < b->object.id; });
+  return live;
+}
+
+}  // namespace warpsan::memory
