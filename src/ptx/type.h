@@ -26,6 +26,8 @@ std::optional<Type> type_named(std::string_view name);
 /// `name` has no leading dot, and may have a suffix such as `::cta`.
 std::optional<Space> space_named(std::string_view name);
 
+/// Without a leading dot.
+std::string_view name_of(Type type);
 /// In bytes; 1 for a predicate.
 unsigned size_of(Type type);
 bool is_signed(Type type);

@@ -1,0 +1,3 @@
+find_library(DW_LIBRARY dw REQUIRED)
+find_library(ELF_LIBRARY elf REQUIRED)
+warpsan_component(ptx fmt::fmt ${DW_LIBRARY} ${ELF_LIBRARY})

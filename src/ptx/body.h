@@ -1,0 +1,13 @@
+// The statements between a function's braces.
+#pragma once
+
+#include "ptx/locations.h"
+#include "ptx/module.h"
+#include "ptx/outline.h"
+
+namespace warpsan::ptx {
+
+Body parse_body(const Function& function, const Definition& definition, const Outline& outline,
+                StringFinder find_string);
+
+}  // namespace warpsan::ptx

@@ -1,0 +1,165 @@
+#include "ptx/dwarf.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <optional>
+#include <set>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "ptx/elf_image.h"
+
+namespace warpsan::ptx {
+namespace {
+
+/// Calls `visit` on the entries below `parent`, and goes below those for which it returns true.
+void walk(Dwarf_Die& parent, const auto& visit, unsigned depth = 0) {
+  // Deeper than templates inline, and well within the stack.
+  constexpr unsigned kMaxDepth = 1000;
+  Dwarf_Die child;
+  if (depth == kMaxDepth || dwarf_child(&parent, &child) != 0) return;
+  do {
+    if (visit(child)) walk(child, visit, depth + 1);
+  } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/// Like the other attributes of an inlined variable, this may come from its abstract origin.
+uint32_t number_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number);
+  return static_cast<uint32_t>(number);
+}
+
+/// Without typedefs and qualifiers.
+std::optional<Dwarf_Die> type_of(Dwarf_Die& entry) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die type;
+  if (dwarf_formref_die(dwarf_attr_integrate(&entry, DW_AT_type, &attribute), &type) == nullptr) return std::nullopt;
+  if (dwarf_peel_type(&type, &type) != 0) return std::nullopt;
+  return type;
+}
+
+uint64_t size_in_bytes(std::optional<Dwarf_Die> type) {
+  Dwarf_Word size = 0;
+  return type && dwarf_aggregate_size(&*type, &size) == 0 ? size : 0;
+}
+
+uint64_t innermost_element_size(std::optional<Dwarf_Die> type) {
+  unsigned rank = 0;
+  for (; type && dwarf_tag(&*type) == DW_TAG_array_type && rank < kMaxNesting; ++rank) type = type_of(*type);
+  return rank == 0 ? 0 : size_in_bytes(type);
+}
+
+/// A register's number is its name, read as a big-endian integer.
+std::string register_name(uint64_t number) {
+  std::string name;
+  for (; number != 0; number >>= 8) name.insert(name.begin(), static_cast<char>(number));
+  return name;
+}
+
+struct Storage {
+  std::string symbol;
+  uint64_t offset = 0;
+};
+
+std::optional<Storage> storage_of(std::span<const Dwarf_Op> expression, const DebugSections& sections) {
+  if (expression.size() == 1 && expression[0].atom == DW_OP_regx) return Storage{register_name(expression[0].number)};
+  if (expression.empty() || expression[0].atom != DW_OP_addr) return std::nullopt;
+  auto [name, offset] = sections.symbol_at(expression[0].number);
+  if (name.empty()) return std::nullopt;
+  for (const Dwarf_Op& step : expression.subspan(1)) {
+    if (step.atom != DW_OP_plus_uconst) return std::nullopt;
+    offset += step.number;
+  }
+  return Storage{std::string(name), offset};
+}
+
+/// One for each place where the variable lives at some time.
+std::vector<SourceVariable> describe(Dwarf_Die& entry, const DebugSections& sections) {
+  Dwarf_Attribute location;
+  const char* name = dwarf_diename(&entry);
+  if (name == nullptr || dwarf_attr(&entry, DW_AT_location, &location) == nullptr) return {};
+  const std::optional<Dwarf_Die> type = type_of(entry);
+  SourceVariable variable{.name = name,
+                          .file = number_of(entry, DW_AT_decl_file),
+                          .line = number_of(entry, DW_AT_decl_line),
+                          .size = size_in_bytes(type),
+                          .element_size = innermost_element_size(type)};
+
+  std::vector<SourceVariable> places;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  Dwarf_Op* steps = nullptr;
+  size_t count = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_getlocations(&location, next, &base, &begin, &end, &steps, &count)) > 0;) {
+    if (auto storage = storage_of({steps, count}, sections)) {
+      variable.symbol = std::move(storage->symbol);
+      variable.offset = storage->offset;
+      places.push_back(variable);
+    }
+  }
+  return places;
+}
+
+/// Compilers put a label before the first instruction, for the DWARF to refer to.
+std::string_view first_label(const Definition& definition) {
+  Lexer lexer(definition.body);
+  lexer.expect("{");
+  while (!lexer.at("}") && !lexer.at(Token::Kind::end)) {
+    const Token token = lexer.take();
+    if (lexer.at(":")) return token.text;
+  }
+  return {};
+}
+
+Elf* open_elf(std::string& image) {
+  elf_version(EV_CURRENT);
+  return elf_memory(image.data(), image.size());
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const DebugSections& sections)
+    : sections_(sections),
+      image_(make_elf_image(sections.contents())),
+      elf_(open_elf(image_), elf_end),
+      dwarf_(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end) {
+  const auto add_function = [this](Dwarf_Die& entry) {
+    Dwarf_Addr start = 0;
+    if (dwarf_tag(&entry) == DW_TAG_subprogram && dwarf_lowpc(&entry, &start) == 0) {
+      const std::string_view label = sections_.symbol_at(start).name;
+      if (!label.empty()) functions_[label] = dwarf_dieoffset(&entry);
+    }
+    return true;
+  };
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die root;
+  while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) walk(root, add_function);
+}
+
+std::vector<SourceVariable> DebugInfo::variables_of(const Definition& definition) {
+  if (functions_.empty()) return {};
+  const auto found = functions_.find(first_label(definition));
+  Dwarf_Die function;
+  if (found == functions_.end() || dwarf_offdie(dwarf_.get(), found->second, &function) == nullptr) return {};
+
+  std::vector<SourceVariable> variables;
+  std::set<std::tuple<std::string, uint64_t, std::string, uint32_t>> seen;
+  walk(function, [&](Dwarf_Die& entry) {
+    const int tag = dwarf_tag(&entry);
+    if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
+      for (SourceVariable& variable : describe(entry, sections_)) {
+        const bool is_new = seen.emplace(variable.symbol, variable.offset, variable.name, variable.line).second;
+        if (is_new) variables.push_back(std::move(variable));
+      }
+    }
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
+  });
+  return variables;
+}
+
+}  // namespace warpsan::ptx

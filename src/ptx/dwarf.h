@@ -1,0 +1,36 @@
+// Reads the DWARF that -G puts in the PTX (PTX Writer's Guide to Interoperability, "Debug Information").
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "ptx/debug_sections.h"
+#include "ptx/module.h"
+#include "ptx/outline.h"
+
+struct Dwarf;
+struct Elf;
+
+namespace warpsan::ptx {
+
+/// DWARF that cannot be understood gives no variables, like DWARF that is absent. Not safe to share between threads.
+class DebugInfo {
+ public:
+  /// `sections` must outlive this.
+  explicit DebugInfo(const DebugSections& sections);
+
+  std::vector<SourceVariable> variables_of(const Definition& definition);
+
+ private:
+  const DebugSections& sections_;
+  std::string image_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
+  /// The offset of each function's entry, by the label at which its code starts.
+  std::unordered_map<std::string_view, uint64_t> functions_;
+};
+
+}  // namespace warpsan::ptx
