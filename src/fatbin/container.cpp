@@ -1,0 +1,167 @@
+// NVIDIA documents only the wrapper. The rest of the layout is as observed in the output of CUDA 12.9 and 13.0.
+#include <link.h>
+
+#include <cstring>
+#include <limits>
+
+#include "fatbin/fatbin.h"
+
+namespace warpsan::fatbin {
+namespace {
+
+using Bytes = std::span<const uint8_t>;
+
+struct Wrapper {
+  static constexpr uint32_t kMagic = 0x466243B1;
+  static constexpr uint32_t kPlain = 1, kLinked = 2;
+
+  uint32_t magic;
+  uint32_t version;
+  const void* container;
+  const void* const* objects;  ///< If linked: a container for each object, then null.
+};
+
+struct ContainerHeader {
+  static constexpr uint32_t kMagic = 0xBA55ED50;
+
+  uint32_t magic;
+  uint16_t version;
+  uint16_t header_size;
+  uint64_t images_size;
+};
+
+struct ImageHeader {
+  static constexpr uint16_t kPtx = 1, kCubin = 2, kLtoIr = 8;
+  static constexpr uint64_t kLz4 = 0x2000, kZstd = 0x8000, kOneArchitecture = 0x100000, kOneFamily = 0x200000;
+
+  uint16_t kind;
+  uint16_t version;
+  uint32_t header_size;  ///< Takes in the name and options that follow these fields.
+  uint64_t padded_size;
+  uint32_t compressed_size;
+  uint32_t options_offset;
+  uint16_t minor, major;
+  uint32_t target;
+  uint32_t name_offset, name_size;
+  uint64_t flags;
+  uint64_t obfuscation_key;
+  uint64_t unpacked_size;  ///< 0 if the image is not compressed.
+};
+static_assert(sizeof(ImageHeader) == 64);
+
+template <typename T>
+T read(Bytes bytes) {
+  if (bytes.size() < sizeof(T)) throw DamagedFatbin("it ends in the middle of a header");
+  T value;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+
+/// Takes a header and its payload off the front of `bytes`, and returns the payload.
+template <typename Header>
+Bytes take_payload(Bytes& bytes, const Header& header, uint64_t payload_size, const char* overrun_message) {
+  if (header.header_size < sizeof header) throw DamagedFatbin("a header gives an impossible size for itself");
+  if (header.header_size > bytes.size() || payload_size > bytes.size() - header.header_size) {
+    throw DamagedFatbin(overrun_message);
+  }
+  const Bytes payload = bytes.subspan(header.header_size, payload_size);
+  bytes = bytes.subspan(header.header_size + payload_size);
+  return payload;
+}
+
+Image::Kind kind_of(const ImageHeader& header) {
+  if (header.kind == ImageHeader::kPtx) return Image::Kind::ptx;
+  if (header.kind == ImageHeader::kCubin) return Image::Kind::cubin;
+  return header.kind == ImageHeader::kLtoIr ? Image::Kind::lto_ir : Image::Kind::other;
+}
+
+Image::Suffix suffix_of(const ImageHeader& header) {
+  if ((header.flags & ImageHeader::kOneArchitecture) != 0) return Image::Suffix::architecture;
+  return (header.flags & ImageHeader::kOneFamily) != 0 ? Image::Suffix::family : Image::Suffix::none;
+}
+
+Image::Compression compression_of(const ImageHeader& header) {
+  if ((header.flags & ImageHeader::kZstd) != 0) return Image::Compression::zstd;
+  if ((header.flags & ImageHeader::kLz4) != 0) return Image::Compression::lz4;
+  return header.unpacked_size == 0 ? Image::Compression::none : Image::Compression::unknown;
+}
+
+Image take_image(Bytes& bytes) {
+  const auto header = read<ImageHeader>(bytes);
+  const Bytes payload = take_payload(bytes, header, header.padded_size, "an image runs past the end of the fatbin");
+  Image image{.kind = kind_of(header),
+              .target = header.target,
+              .suffix = suffix_of(header),
+              .compression = compression_of(header),
+              .stored = payload,
+              .unpacked_size = payload.size()};
+  if (image.kind == Image::Kind::ptx) {
+    image.ptx_major = header.major;
+    image.ptx_minor = header.minor;
+  }
+  if (image.compression != Image::Compression::none) {
+    if (header.compressed_size > payload.size()) throw DamagedFatbin("a compressed image is larger than its slot");
+    image.stored = payload.first(header.compressed_size);
+    image.unpacked_size = header.unpacked_size;
+  }
+  return image;
+}
+
+/// From `start` to the end of the segment that holds it, so that a damaged size cannot lead into unmapped memory.
+/// Memory that belongs to no loaded file has no known end.
+Bytes readable_from(const void* start) {
+  if (start == nullptr) throw DamagedFatbin("its address is null");
+  struct Search {
+    uintptr_t start;
+    size_t size;
+  } search{reinterpret_cast<uintptr_t>(start), std::numeric_limits<ptrdiff_t>::max()};
+  const auto search_file = [](dl_phdr_info* file, size_t /*size*/, void* argument) {
+    auto& state = *static_cast<Search*>(argument);
+    for (const Elf64_Phdr& segment : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
+      const uintptr_t offset = state.start - (file->dlpi_addr + segment.p_vaddr);
+      if (segment.p_type != PT_LOAD || offset >= segment.p_memsz) continue;
+      state.size = segment.p_memsz - offset;
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(search_file, &search);
+  return {static_cast<const uint8_t*>(start), search.size};
+}
+
+}  // namespace
+
+std::string Image::target_name() const {
+  std::string name = "sm_";
+  if (kind == Kind::ptx) name = "compute_";
+  if (kind == Kind::lto_ir) name = "lto_";
+  name += std::to_string(target);
+  if (suffix != Suffix::none) name += suffix == Suffix::architecture ? 'a' : 'f';
+  return name;
+}
+
+std::vector<Image> list_images(Bytes bytes) {
+  const auto header = read<ContainerHeader>(bytes);
+  if (header.magic != ContainerHeader::kMagic) throw DamagedFatbin("it does not start with a fatbin's magic number");
+  Bytes rest = take_payload(bytes, header, header.images_size, "it claims to be larger than the space that holds it");
+  std::vector<Image> images;
+  while (!rest.empty()) images.push_back(take_image(rest));
+  return images;
+}
+
+Fatbin read_wrapper(const void* wrapper) {
+  const auto fields = read<Wrapper>(readable_from(wrapper));
+  if (fields.magic != Wrapper::kMagic) throw DamagedFatbin("its wrapper does not start with the magic number");
+  if (fields.version != Wrapper::kPlain && fields.version != Wrapper::kLinked) {
+    throw DamagedFatbin("its wrapper has the unknown version " + std::to_string(fields.version));
+  }
+  Fatbin fatbin{.images = list_images(readable_from(fields.container))};
+  if (fields.version == Wrapper::kLinked && fields.objects != nullptr) {
+    for (const void* const* object = fields.objects; *object != nullptr; ++object) {
+      fatbin.objects.push_back(list_images(readable_from(*object)));
+    }
+  }
+  return fatbin;
+}
+
+}  // namespace warpsan::fatbin

@@ -1,0 +1,82 @@
+#include <gelf.h>
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+#include <string_view>
+
+#include "fatbin/fatbin.h"
+
+namespace warpsan::fatbin {
+namespace {
+
+constexpr const char* kWrongSize = "a compressed image does not match the size that its header gives";
+constexpr const char* kCorrupt = "a compressed image is corrupt";
+
+std::string unpack_lz4(std::string_view stored, size_t size) {
+  constexpr size_t kBestRatio = 255;
+  if (size > stored.size() * kBestRatio || stored.size() > LZ4_MAX_INPUT_SIZE) throw DamagedFatbin(kWrongSize);
+  std::string bytes(size, '\0');
+  const int wanted = static_cast<int>(size);
+  if (LZ4_decompress_safe(stored.data(), bytes.data(), static_cast<int>(stored.size()), wanted) != wanted) {
+    throw DamagedFatbin(kCorrupt);
+  }
+  return bytes;
+}
+
+std::string unpack_zstd(std::string_view stored, size_t size) {
+  const auto framed_size = ZSTD_getFrameContentSize(stored.data(), stored.size());
+  if (framed_size == ZSTD_CONTENTSIZE_ERROR) throw DamagedFatbin(kCorrupt);
+  if (framed_size != size && framed_size != ZSTD_CONTENTSIZE_UNKNOWN) throw DamagedFatbin(kWrongSize);
+  std::string bytes(size, '\0');
+  if (ZSTD_decompress(bytes.data(), size, stored.data(), stored.size()) != size) throw DamagedFatbin(kCorrupt);
+  return bytes;
+}
+
+std::string unpack(const Image& image) {
+  const std::string_view stored(reinterpret_cast<const char*>(image.stored.data()), image.stored.size());
+  if (image.compression == Image::Compression::none) return std::string(stored);
+  if (image.unpacked_size > std::numeric_limits<int>::max()) throw DamagedFatbin(kWrongSize);
+  if (image.compression == Image::Compression::lz4) return unpack_lz4(stored, image.unpacked_size);
+  if (image.compression == Image::Compression::zstd) return unpack_zstd(stored, image.unpacked_size);
+  throw DamagedFatbin("an image is compressed by an unknown method");
+}
+
+/// An object built with -rdc adds a number to the name; linking such objects gives several of these sections.
+std::vector<Elf_Scn*> ptx_sections(Elf* elf) {
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) throw DamagedFatbin("a cubin is not a valid ELF file");
+  std::vector<Elf_Scn*> found;
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
+    GElf_Shdr header;
+    const char* name = gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    if (name != nullptr && std::string_view(name).starts_with(".nv_debug_ptx_txt")) found.push_back(section);
+  }
+  return found;
+}
+
+std::optional<std::string> ptx_in_cubin(std::string cubin) {
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(cubin.data(), cubin.size()), elf_end);
+  const std::vector<Elf_Scn*> sections = ptx_sections(elf.get());
+  if (sections.size() != 1) return std::nullopt;
+  const Elf_Data* data = elf_rawdata(sections.front(), nullptr);
+  if (data == nullptr || data->d_buf == nullptr) throw DamagedFatbin("the PTX of a cubin lies outside it");
+  std::string text(static_cast<const char*>(data->d_buf), data->d_size);
+  std::ranges::replace(text, '\0', '\n');
+  return text;
+}
+
+}  // namespace
+
+std::optional<std::string> extract_ptx(const Image& image) {
+  if (image.kind == Image::Kind::cubin) return ptx_in_cubin(unpack(image));
+  if (image.kind != Image::Kind::ptx) return std::nullopt;
+  std::string text = unpack(image);
+  text.resize(text.find_last_not_of('\0') + 1);
+  return text;
+}
+
+}  // namespace warpsan::fatbin
