@@ -34,8 +34,8 @@ struct Operation {
 
 /// Nothing if the instruction is of another family, or has a modifier that is not understood.
 ///
-/// An integer result of 8 or 16 bits from `cvt` fills its 4-byte lane, extended as its type says, since the register may
-/// be wider than the type. Only the kinds and counts of the operands, and video selectors, are looked at.
+/// An integer result of 8 or 16 bits from `cvt` fills its 4-byte lane, extended as its type says, since the register
+/// may be wider than the type. Only the kinds and counts of the operands, and video selectors, are looked at.
 std::optional<Operation> decode(const ptx::Instruction& instruction);
 
 }  // namespace warpsan::isa

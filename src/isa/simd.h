@@ -12,8 +12,7 @@
 #include "isa/op.h"
 
 #define WARPSAN_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
-#define WARPSAN_AVX512 \
-  gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt,avx512f,avx512vl,avx512bw,avx512dq,avx512cd")
+#define WARPSAN_AVX512 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt,avx512f,avx512vl,avx512bw,avx512dq,avx512cd")
 
 namespace warpsan::isa {
 
@@ -34,6 +33,11 @@ struct Baseline {
   }
 
   template <class T>
+  static void copy(T* to, const T* from) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) to[lane] = from[lane];
+  }
+
+  template <class T>
   static void blend(T* to, const T* from, LaneMask lanes) {
     for (const unsigned lane : EachLane{lanes}) to[lane] = from[lane];
   }
@@ -46,6 +50,13 @@ struct Avx2 {
 #pragma GCC unroll 4
     for (unsigned i = 0; i < 4; ++i) lanes |= static_cast<LaneMask>(_mm256_movemask_ps(vectors[i])) << (8 * i);
     return lanes;
+  }
+
+  template <class T>
+  [[WARPSAN_AVX2]] static void copy(T* to, const T* from) {
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < sizeof(T); ++i)
+      reinterpret_cast<__m256*>(to)[i] = reinterpret_cast<const __m256*>(from)[i];
   }
 
   template <class T>
@@ -69,6 +80,13 @@ struct Avx512 {
   [[WARPSAN_AVX512]] static LaneMask mask_of(const uint32_t* predicate) {
     const auto* vectors = reinterpret_cast<const __m512i*>(predicate);
     return _mm512_movepi32_mask(vectors[0]) | static_cast<LaneMask>(_mm512_movepi32_mask(vectors[1])) << 16;
+  }
+
+  template <class T>
+  [[WARPSAN_AVX512]] static void copy(T* to, const T* from) {
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < sizeof(T) / 2; ++i)
+      reinterpret_cast<__m512i*>(to)[i] = reinterpret_cast<const __m512i*>(from)[i];
   }
 
   template <class T>

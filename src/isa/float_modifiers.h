@@ -1,0 +1,55 @@
+// What .ftz and .sat add to a meaning on f32 or f64, and the rules of min and max, which f16 and bf16 share.
+#pragma once
+
+#include <cmath>
+
+#include "isa/form.h"
+#include "isa/numbers.h"
+
+namespace warpsan::isa {
+
+template <auto kMeaning>
+struct Modified;
+
+template <class T, class... Sources, T (*kMeaning)(Sources...)>
+struct Modified<kMeaning> {
+  static constexpr unsigned kSourceCount = sizeof...(Sources);
+
+  static T plain(Sources... sources) { return canonical(kMeaning(sources...)); }
+  static T ftz(Sources... sources) { return canonical(flushed(kMeaning(flushed(sources)...))); }
+  static T sat(Sources... sources) { return saturated(kMeaning(sources...)); }
+  static T ftz_sat(Sources... sources) { return saturated(flushed(kMeaning(flushed(sources)...))); }
+};
+
+/// A number beats a NaN, and -0 is less than +0.
+template <class T, bool kMax>
+T float_min_max(T a, T b) {
+  const T of_equals = from_lane<T>(kMax ? to_lane(a) & to_lane(b) : to_lane(a) | to_lane(b));
+  const T of_others = kMax ? greater(a, b) : lesser(a, b);
+  const T chosen = a == b ? of_equals : of_others;
+  return std::isnan(b) ? a : chosen;
+}
+
+struct MinMaxOptions {
+  bool max = false;
+  bool ftz = false;
+  bool nan = false;  ///< .NaN: a NaN beats a number.
+  bool xorsign_abs = false;
+
+  static MinMaxOptions take(Form& form, bool allows_ftz) {
+    return {.max = form.opcode() == "max",
+            .ftz = allows_ftz && form.take("ftz"),
+            .nan = form.take("NaN"),
+            .xorsign_abs = form.take("xorsign") && form.require_one_of({"abs"}) == 0};
+  }
+};
+
+/// Leaves .ftz to the caller, who knows the format.
+inline float float_min_max_with(const MinMaxOptions& options, float a, float b) {
+  if (options.nan && std::isunordered(a, b)) return NAN;
+  const auto choose = options.max ? float_min_max<float, true> : float_min_max<float, false>;
+  if (!options.xorsign_abs) return choose(a, b);
+  return std::copysign(choose(std::fabs(a), std::fabs(b)), from_lane<float>(to_lane(a) ^ to_lane(b)));
+}
+
+}  // namespace warpsan::isa

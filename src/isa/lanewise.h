@@ -1,0 +1,173 @@
+// Turns the meaning of an instruction, written for one lane, into a handler for a warp.
+//
+// A meaning is a function from sources to a result, or to a tuple of results. Their C++ types say how lanes are read
+// and written, and `bool` is a predicate. A first parameter of type `const Options&` receives Op::options.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <tuple>
+#include <utility>
+
+#include "isa/numbers.h"
+#include "isa/op.h"
+#include "isa/simd.h"
+
+namespace warpsan::isa {
+
+/// A register's worth of lanes, outside any register file.
+template <class T>
+struct alignas(64) Scratch {
+  std::array<Lane<T>, kWarpSize> lanes;
+};
+
+/// Writes a result to its register, sparing the lanes that wait elsewhere.
+template <class Simd, class T>
+void commit(const Scratch<T>& result, Slot slot, const Lanes& lanes) {
+  if (lanes.needs_mask(slot)) [[unlikely]] {
+    Simd::blend(lanes.at<Lane<T>>(slot), result.lanes.data(), lanes.active);
+  } else {
+    Simd::copy(lanes.at<Lane<T>>(slot), result.lanes.data());
+  }
+}
+
+namespace detail {
+
+template <class Result>
+struct AsTuple {
+  using Type = std::tuple<Result>;
+};
+
+template <class... Results>
+struct AsTuple<std::tuple<Results...>> {
+  using Type = std::tuple<Results...>;
+};
+
+/// Gives meanings with and without options one way to be called.
+template <auto kMeaning>
+struct Signature;
+
+template <class Result, class... Parameters, Result (*kMeaning)(Parameters...)>
+  requires(!(std::is_reference_v<Parameters> || ...))
+struct Signature<kMeaning> {
+  using Results = typename AsTuple<Result>::Type;
+  using Sources = std::tuple<Parameters...>;
+
+  static Result call(uint32_t /*options*/, Parameters... sources) { return kMeaning(sources...); }
+};
+
+template <class Result, class Options, class... Parameters, Result (*kMeaning)(const Options&, Parameters...)>
+struct Signature<kMeaning> {
+  using Results = typename AsTuple<Result>::Type;
+  using Sources = std::tuple<Parameters...>;
+
+  static Result call(uint32_t bits, Parameters... sources) {
+    Options options;
+    std::memcpy(static_cast<void*>(&options), &bits, sizeof options);
+    return kMeaning(options, sources...);
+  }
+};
+
+template <size_t kIndex, class Result>
+auto result_at(const Result& result) {
+  if constexpr (std::is_arithmetic_v<Result>) {
+    return result;
+  } else {
+    return std::get<kIndex>(result);
+  }
+}
+
+/// Holds result number kIndex. A std::tuple of these would do, but takes far longer to compile.
+template <size_t kIndex, class T>
+struct Numbered : Scratch<T> {};
+
+template <class... Parts>
+struct AllOf : Parts... {};
+
+template <auto kMeaning, class Results = typename Signature<kMeaning>::Results,
+          class Sources = typename Signature<kMeaning>::Sources,
+          class = std::make_index_sequence<std::tuple_size_v<Results>>,
+          class = std::make_index_sequence<std::tuple_size_v<Sources>>>
+struct Loops;
+
+template <auto kMeaning, class... Results, class... Sources, size_t... kResult, size_t... kSource>
+struct Loops<kMeaning, std::tuple<Results...>, std::tuple<Sources...>, std::index_sequence<kResult...>,
+             std::index_sequence<kSource...>> {
+  static_assert(sizeof...(Results) + sizeof...(Sources) <= Op::kMaxSlots);
+
+  static auto evaluate(const Op* op, const Lanes& lanes, unsigned lane) {
+    return Signature<kMeaning>::call(
+        op->options, from_lane<Sources>(lanes.at<Lane<Sources>>(op->slots[sizeof...(Results) + kSource])[lane])...);
+  }
+
+  /// Every source is read before any result is written, so they may share slots. Once the loop is vectorised and
+  /// unrolled, the scratch arrays live in vector registers.
+  template <class Simd>
+  static void over_all_lanes(const Op* op, const Lanes& lanes) {
+    AllOf<Numbered<kResult, Results>...> scratch;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const auto result = evaluate(op, lanes, lane);
+      ((scratch.Numbered<kResult, Results>::lanes[lane] = to_lane(result_at<kResult>(result))), ...);
+    }
+    (commit<Simd>(static_cast<Numbered<kResult, Results>&>(scratch), op->slots[kResult], lanes), ...);
+  }
+
+  [[gnu::noinline]] static void over_active_lanes(const Op* op, const Lanes& lanes) {
+    for (const unsigned lane : EachLane{lanes.active}) {
+      const auto result = evaluate(op, lanes, lane);
+      ((lanes.at<Lane<Results>>(op->slots[kResult])[lane] = to_lane(result_at<kResult>(result))), ...);
+    }
+  }
+};
+
+/// The memory clobber keeps an op's loads and stores, and so its arithmetic, between two calls of this.
+inline void set_rounding(Rounding rounding) {
+  // All exceptions are masked and their flags already raised, since raising one afresh stalls the processor.
+  static constexpr std::array<uint32_t, 4> kMxcsr = {0x1fbf, 0x3fbf, 0x5fbf, 0x7fbf};
+  asm volatile("ldmxcsr %0" : : "m"(kMxcsr[static_cast<size_t>(rounding)]) : "memory");
+}
+
+template <auto kMeaning>
+struct Vectorised {
+  template <class Simd>
+  static void run(const Op* op, Lanes& lanes) {
+    Loops<kMeaning>::template over_all_lanes<Simd>(op, lanes);
+    run_next(op, lanes);
+  }
+};
+
+template <auto kMeaning>
+struct Rounded {
+  template <class Simd>
+  static void run(const Op* op, Lanes& lanes) {
+    set_rounding(static_cast<Rounding>(op->options));
+    Loops<kMeaning>::template over_all_lanes<Simd>(op, lanes);
+    set_rounding(Rounding::nearest_even);
+    run_next(op, lanes);
+  }
+};
+
+}  // namespace detail
+
+/// Runs all 32 lanes at once, with code for each instruction set. The meaning should be free of loops and calls.
+template <auto kMeaning>
+Handler vectorised() {
+  return handler_for<detail::Vectorised<kMeaning>>();
+}
+
+/// As `vectorised`, with the processor set to the Rounding that Op::options holds.
+template <auto kMeaning>
+Handler vectorised_with_rounding() {
+  return handler_for<detail::Rounded<kMeaning>>();
+}
+
+/// Runs the active lanes in turn. For rare instructions, since it costs little to compile.
+template <auto kMeaning>
+Handler lane_by_lane() {
+  return [](const Op* op, Lanes& lanes) {
+    detail::Loops<kMeaning>::over_active_lanes(op, lanes);
+    run_next(op, lanes);
+  };
+}
+
+}  // namespace warpsan::isa
