@@ -15,6 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(WARPSAN_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WARPSAN_WERROR}>:-Werror>)
+add_compile_options(-Wno-restrict)  # GCC 12 misfires on std::string (its bug 105329).
 include_directories(src)
 
 find_package(fmt REQUIRED)

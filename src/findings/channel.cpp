@@ -20,8 +20,6 @@ namespace {
 
 using Topic = SharedLog::Topic;
 
-constexpr int kFailureStatus = 125;
-
 struct BytesHash {
   using is_transparent = void;
   size_t operator()(std::string_view bytes) const { return std::hash<std::string_view>{}(bytes); }

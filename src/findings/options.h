@@ -9,6 +9,9 @@ namespace warpsan::findings {
 
 inline constexpr const char* kChannelVariable = "WARPSAN_CHANNEL";
 
+/// The exit status when warpsan itself fails, or meets something that it cannot check.
+inline constexpr int kFailureStatus = 125;
+
 struct Options {
   std::vector<std::string> devices;  ///< Profile names, one for each GPU. Empty: one that can run the binary.
   uint64_t seed = 1;

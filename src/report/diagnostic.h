@@ -49,7 +49,8 @@ struct Frame {
   std::string function;  ///< Demangled, without parameters.
   std::string file;      ///< Empty without line information.
   uint32_t line = 0;
-  uint32_t column = 0;  ///< In bytes, from 1; 0 if unknown.
+  uint32_t column = 0;   ///< In bytes, from 1; 0 if unknown. In host code, that of nvcc's rewritten source.
+  uint64_t address = 0;  ///< Tells host frames apart when they have no line.
 
   bool operator==(const Frame&) const = default;
 };
@@ -104,6 +105,13 @@ struct Help {
   std::optional<Edit> edit;
 };
 
+/// Calls that failed only because of a finding.
+struct FailedCalls {
+  std::string call, error;
+  Place place;
+  uint64_t count = 0;
+};
+
 struct Diagnostic {
   Kind kind = Kind::api_error;
   Severity severity = Severity::error;
@@ -123,10 +131,14 @@ struct Diagnostic {
   /// others' counts and those of their labels that name new lines. Usually Context::key(object) or Place::key().
   std::string merge_key;
 
-  std::string kernel;  ///< Demangled, with parameters. Explainers leave it empty.
+  // Filled in after the explainer has returned.
+  std::string kernel;  ///< Demangled, with parameters.
+  uint64_t launches = 0;
+  std::vector<FailedCalls> consequences;
 };
 
 std::string_view name_of(Kind kind);
+std::optional<Kind> kind_named(std::string_view name);
 std::string_view name_of(Severity severity);
 
 }  // namespace warpsan::report

@@ -1,0 +1,136 @@
+#include "cli/command_line.h"
+
+#include <fmt/format.h>
+#include <getopt.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+#include "cli/devices.h"
+#include "cli/failure.h"
+#include "device/profile.h"
+
+namespace warpsan::cli {
+namespace {
+
+constexpr unsigned kMostJobs = 1024;
+
+constexpr auto kOptions = std::to_array<option>({
+    {"json", required_argument, nullptr, 'J'},
+    {"device", required_argument, nullptr, 'D'},
+    {"seed", required_argument, nullptr, 'S'},
+    {"jobs", required_argument, nullptr, 'j'},
+    {"timeout", required_argument, nullptr, 'T'},
+    {"color", required_argument, nullptr, 'C'},
+    {"version", no_argument, nullptr, 'V'},
+    {"help", no_argument, nullptr, 'h'},
+    {},
+});
+
+template <typename Number>
+Number parse_number(std::string_view text, Number least, Number most, std::string_view requirement) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  const bool in_range = value >= least && value <= most;
+  if (error != std::errc{} || end != text.end() || !in_range) throw Failure("{}, not `{}`", requirement, text);
+  return value;
+}
+
+bool wants_color(std::string_view when) {
+  if (when == "always" || when == "never") return when == "always";
+  if (when != "auto") throw Failure("--color takes auto, always or never, not `{}`", when);
+  const auto setting = [](const char* name) {
+    return std::string_view(std::getenv(name) != nullptr ? std::getenv(name) : "");
+  };
+  return isatty(STDERR_FILENO) == 1 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
+}
+
+void apply(CommandLine& line, int option, const char* word) {
+  switch (option) {
+    case 'J':
+      line.json_path = optarg;
+      break;
+    case 'D':
+      line.options.devices = parse_devices(optarg);
+      break;
+    case 'S':
+      line.options.seed = parse_number<uint64_t>(optarg, 0, UINT64_MAX, "--seed takes a whole number");
+      break;
+    case 'j':
+      line.options.workers =
+          parse_number(optarg, 1U, kMostJobs, fmt::format("--jobs takes a number from 1 to {}", kMostJobs));
+      break;
+    case 'T':
+      line.timeout.emplace(parse_number(optarg, 1e-3, 1e9, "--timeout takes a positive number of seconds"));
+      break;
+    case 'C':
+      line.color = wants_color(optarg);
+      break;
+    case 'V':
+      line.action = CommandLine::Action::version;
+      break;
+    case 'h':
+      line.action = CommandLine::Action::help;
+      break;
+    case ':':
+      throw Failure("{} needs a value; see `warpsan --help`", word);
+    default:
+      throw Failure("unknown option `{}`. Flags for nvcc go after the .cu file; see `warpsan --help`", word);
+  }
+}
+
+}  // namespace
+
+CommandLine parse_command_line(int argc, char** argv) {
+  CommandLine line{.color = wants_color("auto")};
+  // "+" stops at the program's name, and ":" leaves the error messages to us.
+  for (int word = optind, option = 0; (option = getopt_long(argc, argv, "+:hj:", kOptions.data(), nullptr)) != -1;
+       word = optind) {
+    apply(line, option, argv[word]);
+  }
+  line.words.assign(argv + optind, argv + argc);
+  if (line.action != CommandLine::Action::check) return line;
+  if (line.words.empty()) throw Failure("name a program or a .cu file to check; see `warpsan --help`");
+  if (line.words.front() == "explain" && std::string_view(argv[optind - 1]) != "--") {
+    line.action = CommandLine::Action::explain;
+    line.words.erase(line.words.begin());
+  }
+  return line;
+}
+
+bool is_own_option(const std::string& word) {
+  return std::ranges::any_of(kOptions, [&](const option& known) {
+    return known.has_arg == required_argument && word.substr(0, word.find('=')) == fmt::format("--{}", known.name);
+  });
+}
+
+std::string usage() {
+  return fmt::format(R"(warpsan runs a CUDA program on the CPU, and finds and explains its bugs.
+
+Usage:
+  warpsan [options] [--] PROGRAM [args]                check a program; build it with nvcc -g -lineinfo
+  warpsan [options] FILE.cu... [nvcc flags] [-- args]  build with -g -G, then check
+  warpsan explain [KIND]                               describe a kind of finding, or list the kinds
+
+Options:
+  --device NAME[,NAME...]  the GPUs to model (default: one that can run the program):
+                           {}, or a profile file
+  --json FILE              also write the findings to FILE, or to standard output for -
+  --seed N                 choose another order of threads (default: {})
+  -j, --jobs N             CPU threads for each kernel (default: one for each core)
+  --timeout SECONDS        stop the program after this long, and keep the findings
+  --color WHEN             auto, always or never
+  --version                print the version
+  -h, --help               print this help
+
+Exit status: 66 if errors were found; else 125 if warpsan failed or could not check
+something; else the program's own.
+)",
+                     fmt::join(device::built_in_names(), ", "), findings::Options{}.seed);
+}
+
+}  // namespace warpsan::cli

@@ -1,0 +1,49 @@
+// Runs a command and keeps hold of every process that it starts.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpsan::cli {
+
+using Seconds = std::chrono::duration<double>;
+
+struct Ending {
+  enum class Cause : uint8_t { exit, signal, interrupt, timeout };
+
+  Cause cause = Cause::exit;
+  int number = 0;  ///< The exit status, or the signal that the program or warpsan got.
+};
+
+/// Only one may exist at a time. From the first on, Ctrl-C reaches warpsan only through `wait`.
+class ProcessTree {
+ public:
+  /// `prepare` runs in the new process, before the program. Throws Failure.
+  ProcessTree(
+      const std::filesystem::path& program, const std::vector<std::string>& words,
+      const std::function<void()>& prepare = [] {});
+
+  /// Waits at most `limit` for an interrupt, or for the end of the program and of all that it left running.
+  /// Daemons, which start their own session, are not waited for.
+  std::optional<Ending> wait(Seconds limit);
+  bool program_has_ended() const { return ending_.has_value(); }
+
+  /// Ends every process of the tree: politely for a moment, then by force.
+  void stop();
+
+ private:
+  /// Returns whether any child is left.
+  bool reap();
+
+  pid_t program_;
+  std::optional<Ending> ending_;
+};
+
+}  // namespace warpsan::cli

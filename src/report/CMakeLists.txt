@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+warpsan_component(report warpsan_findings nlohmann_json::nlohmann_json fmt::fmt ${DW_LIBRARY})

@@ -1,0 +1,71 @@
+#include "report/context.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/sources.h"
+#include "report/symbolizer.h"
+#include "report/syntax.h"
+#include "report/wording.h"
+
+namespace warpsan::report {
+
+Place Context::place(findings::StackId stack) const { return symbolizer_.place(stack); }
+
+Place Context::place(const findings::DeviceSite& site) const {
+  Place place = symbolizer_.place(site);
+  if (device_frames_.empty()) device_frames_ = place.frames;
+  return place;
+}
+
+Place Context::place(const findings::Origin& origin) const {
+  return origin.site ? symbolizer_.place(*origin.site) : place(origin.stack);
+}
+
+Place Context::place(const findings::LaunchInfo& launch) const {
+  Place site = place(launch.stack);
+  // Without -g an inlined stub leaves no trace, and the kernel's host side comes first.
+  if (site.frames.size() > 1 && !site.has_line() && site.frames.front().function == function_name(launch.kernel)) {
+    site.frames.erase(site.frames.begin());
+  }
+  if (const std::optional<Call> written = call(site, syntax::unqualified(function_name(launch.kernel)))) {
+    site.frames.front().line = written->line;
+  }
+  return site;
+}
+
+std::string Context::code(const Place& place) const {
+  return place.has_line() ? std::string(syntax::trim(sources_.code(place.frames.front()))) : "";
+}
+
+std::optional<Call> Context::call(const Place& place, const std::string& function) const {
+  if (!place.has_line()) return std::nullopt;
+  const Frame& frame = place.frames.front();
+  const std::vector<Call> calls = sources_.file(frame.file).calls(function, frame.line);
+  if (calls.size() == 1) return calls.front();
+  if (calls.empty() || place.on_device) return std::nullopt;
+  // nvcc rewrites host code, which moves the columns but keeps their order.
+  const std::vector<uint32_t> columns = symbolizer_.columns_of_like_calls(place);
+  const auto rank = static_cast<size_t>(std::ranges::find(columns, frame.column) - columns.begin());
+  if (columns.size() != calls.size() || rank == calls.size()) return std::nullopt;
+  return calls[rank];
+}
+
+std::vector<std::string> Context::arguments(const Place& place, const std::string& function) const {
+  return call(place, function).value_or(Call{}).arguments;
+}
+
+Section Context::describe(const findings::LaunchInfo& launch) const {
+  const Place site = place(launch);
+  std::string text = fmt::format("{} {} of {} {}", shape(launch.grid), launch.grid.volume() == 1 ? "block" : "blocks",
+                                 shape(launch.block), launch.block.volume() == 1 ? "thread" : "threads");
+  if (launch.dynamic_shared_bytes != 0) {
+    text += fmt::format(", with {} of dynamic shared memory", bytes(launch.dynamic_shared_bytes));
+  }
+  if (launch.device != 0) text += fmt::format(", on device {}", launch.device);
+  const Focus kernel{Focus::On::call, syntax::unqualified(function_name(launch.kernel))};
+  return {"launch", text, {{site, "launch", "", kernel}}};
+}
+
+}  // namespace warpsan::report

@@ -1,0 +1,49 @@
+#include "report/diagnostic.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "report/wording.h"
+
+namespace warpsan::report {
+namespace {
+
+constexpr auto kKindNames = std::to_array<std::string_view>({
+    "out-of-bounds", "use-after-free",     "misaligned-access",  "invalid-address",
+    "host-access",   "uninitialized-read", "invalid-free",       "leak",
+    "data-race",     "stream-race",        "barrier-divergence", "warp-mask",
+    "deadlock",      "device-assert",      "launch-config",      "no-kernel-image",
+    "bad-copy",      "lifecycle",          "api-error",          "unsupported",
+});
+static_assert(kKindNames.size() == static_cast<size_t>(Kind::unsupported) + 1);
+
+}  // namespace
+
+std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
+
+std::optional<Kind> kind_named(std::string_view name) {
+  const auto* found = std::ranges::find(kKindNames, name);
+  if (found == kKindNames.end()) return std::nullopt;
+  return static_cast<Kind>(found - kKindNames.begin());
+}
+
+std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+std::string Place::brief() const {
+  if (has_line()) return fmt::format("{}:{}", short_path(frames.front().file), frames.front().line);
+  if (!frames.empty() && !frames.front().function.empty()) return fmt::format("`{}`", frames.front().function);
+  return "an unknown place";
+}
+
+std::string Place::key() const {
+  std::string key = has_line() ? "" : std::to_string(ptx_line);
+  for (const Frame& frame : frames) {
+    key += frame.line != 0 ? fmt::format("|{}:{}", frame.file, frame.line)
+                           : fmt::format("|{}+{}", frame.function, frame.address);
+  }
+  return key;
+}
+
+}  // namespace warpsan::report

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "report/report.h"
+
+namespace warpsan::report {
+
+/// The format that docs/usage.md describes. Bytes that are not UTF-8 become U+FFFD.
+std::string render_json(const Report& report, int exit_status);
+
+}  // namespace warpsan::report

@@ -1,0 +1,154 @@
+#include "report/symbolizer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <initializer_list>
+#include <set>
+#include <string_view>
+
+#include "report/syntax.h"
+#include "report/wording.h"
+
+namespace warpsan::report {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+bool is_warpsan(const std::string& module) { return module.ends_with("/libwarpsan.so"); }
+
+bool is_system_library(const std::string& module) {
+  return starts_with_any(fs::path(module).filename().string(),
+                         {"libc.so", "libm.so", "ld-linux", "libstdc++.so", "libc++", "libgcc_s.so", "libgomp.so",
+                          "libomp", "libasan.so", "libtsan.so", "libclang_rt.", "libcudart.so", "linux-vdso"});
+}
+
+bool is_library_file(const std::string& file) {
+  if (starts_with_any(file, {"/usr/include/", "/usr/lib/", "/usr/local/cuda"}) || file.ends_with(".cudafe1.stub.c") ||
+      file.find("/include/c++/") != std::string::npos) {
+    return true;
+  }
+  std::error_code unreadable;
+  for (fs::path folder = fs::path(file).parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (folder.filename() == "include" && fs::exists(folder / "cuda_runtime_api.h", unreadable)) return true;
+  }
+  return false;
+}
+
+bool is_launch_stub(std::string_view function) { return function.find("__device_stub_") != std::string_view::npos; }
+
+bool is_library_function(const Frame& frame) {
+  const std::string& name = frame.function;
+  const bool is_cuda_call =
+      name.size() > 4 && name.starts_with("cuda") && std::isupper(static_cast<unsigned char>(name[4])) != 0;
+  return name == "_start" || is_launch_stub(name) || (is_cuda_call && frame.line == 0) ||
+         starts_with_any(name, {"std::", "__gnu_cxx::", "thrust::", "cub::", "cuda::std::", "cuda::__",
+                                "cooperative_groups::", "__cuda", "__nv_", "__sti__", "_GLOBAL__sub_"});
+}
+
+/// nvcc turns a kernel into a host function of the same name, which only calls a stub that holds the mangled name.
+bool is_host_side_of_kernel(const Frame& frame, const std::string& stub) {
+  const std::string name = syntax::unqualified(frame.function);
+  return !name.empty() && is_launch_stub(stub) &&
+         (stub.find(fmt::format("{}{}", name.size(), name)) != std::string::npos ||
+          syntax::unqualified(stub) == "__wrapper__device_stub_" + name);
+}
+
+}  // namespace
+
+const DebugInfo& Symbolizer::debug_info(const std::string& module) {
+  return modules_.try_emplace(module, module).first->second;
+}
+
+const std::vector<Frame>& Symbolizer::frames_at(const findings::HostFrame& frame) {
+  const auto [entry, is_new] = frames_.try_emplace({frame.module, frame.address});
+  if (!is_new) return entry->second;
+  entry->second = debug_info(frame.module).frames_at(frame.address);
+  for (Frame& found : entry->second) {
+    if (found.function.starts_with("__static_initialization_and") || found.function.starts_with("__cxx_global_var")) {
+      found.function = "static initialization";
+    } else if (found.function.empty() && found.line == 0) {
+      found.function = fmt::format("{}+{:#x}", fs::path(frame.module).filename().string(), frame.address);
+    }
+  }
+  return entry->second;
+}
+
+bool Symbolizer::is_library_code(const Frame& frame) {
+  const auto [entry, is_new] = library_files_.try_emplace(frame.file);
+  if (is_new) entry->second = is_library_file(frame.file);
+  return entry->second || is_library_function(frame);
+}
+
+Place Symbolizer::symbolize(const findings::HostStack& stack) {
+  Place place;
+  const findings::HostFrame* entry_point = nullptr;
+  for (const findings::HostFrame& host_frame : stack) {
+    if (is_warpsan(host_frame.module) || is_system_library(host_frame.module)) {
+      if (place.frames.empty()) entry_point = is_warpsan(host_frame.module) ? &host_frame : nullptr;
+      continue;
+    }
+    for (const Frame& frame : frames_at(host_frame)) {
+      if (!place.frames.empty()) {
+        if (!is_library_code(frame)) place.frames.push_back(frame);
+      } else if (is_library_code(frame) || is_host_side_of_kernel(frame, place.library_call)) {
+        place.library_call = frame.function;
+      } else {
+        place.frames.push_back(frame);
+      }
+    }
+  }
+  if (place.library_call.empty() && entry_point != nullptr) {
+    place.library_call = debug_info(entry_point->module).function_at(entry_point->address);
+  }
+  return place;
+}
+
+const Place& Symbolizer::place(findings::StackId stack) {
+  const auto [entry, is_new] = places_.try_emplace(stack);
+  if (const auto found = stacks_.find(stack); is_new && found != stacks_.end())
+    entry->second = symbolize(found->second);
+  return entry->second;
+}
+
+Place Symbolizer::place(const findings::DeviceSite& site) {
+  Place place{.ptx = site.ptx, .ptx_line = site.ptx_line, .on_device = true};
+  std::vector<Frame> folded;
+  for (const findings::DeviceFrame& device_frame : site.frames) {
+    const Frame frame{function_name(device_frame.function), fs::path(device_frame.file).lexically_normal(),
+                      device_frame.line, device_frame.column};
+    if (!is_library_code(frame)) {
+      place.frames.push_back(frame);
+    } else if (place.frames.empty()) {
+      folded.push_back(frame);
+    }
+  }
+  if (folded.empty()) return place;
+  if (place.frames.empty()) {
+    place.frames.push_back(folded.front());  // A library's own kernel: its launch leads back to the user.
+  } else {
+    place.library_call = folded.back().function;
+  }
+  return place;
+}
+
+std::vector<uint32_t> Symbolizer::columns_of_like_calls(const Place& place) {
+  const Frame& wanted = place.frames.front();
+  std::set<uint32_t> columns;
+  for (const auto& [id, stack] : stacks_) {
+    const Place& other = this->place(id);
+    if (other.has_line() && other.frames.front().line == wanted.line && other.frames.front().file == wanted.file &&
+        syntax::unqualified(other.library_call) == syntax::unqualified(place.library_call)) {
+      columns.insert(other.frames.front().column);
+    }
+  }
+  return {columns.begin(), columns.end()};
+}
+
+}  // namespace warpsan::report

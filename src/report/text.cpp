@@ -1,0 +1,98 @@
+#include "report/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/excerpts.h"
+#include "report/page.h"
+#include "report/wording.h"
+
+namespace warpsan::report {
+namespace {
+
+std::string describe_consequences(const Diagnostic& diagnostic) {
+  uint64_t count = 0;
+  std::vector<std::string> errors;
+  for (const FailedCalls& calls : diagnostic.consequences) {
+    count += calls.count;
+    if (std::ranges::count(errors, calls.error) == 0) errors.push_back(calls.error);
+  }
+  const FailedCalls& first = diagnostic.consequences.front();
+  const std::string where =
+      first.place.frames.empty() ? "" : (first.place.has_line() ? " at " : " in ") + first.place.brief();
+  if (count == 1) return fmt::format("{}{} failed with {} because of this", first.call, where, first.error);
+  return fmt::format("{} failed with {} because of this, starting with {}{}", counted(count, "later call"),
+                     listed(errors, "or"), first.call, where);
+}
+
+void write_headline(Page& page, const Diagnostic& diagnostic) {
+  if (diagnostic.kind == Kind::unsupported) {
+    page.write(name_of(diagnostic.kind), Style::warning);
+  } else {
+    page.write(fmt::format("{}[{}]", name_of(diagnostic.severity), name_of(diagnostic.kind)),
+               diagnostic.severity == Severity::error ? Style::error : Style::warning);
+  }
+  page.write(": " + diagnostic.headline, Style::strong).end_line();
+}
+
+void write(Page& page, const Diagnostic& diagnostic, Sources& sources) {
+  Excerpts excerpts(page, sources, diagnostic);
+  write_headline(page, diagnostic);
+  excerpts.write_primary();
+  for (const Section& section : diagnostic.sections) {
+    page.paragraph(section.title, Style::strong, section.text);
+    excerpts.write(section.labels);
+  }
+  if (diagnostic.count > 1) {
+    const std::string launches = diagnostic.launches > 1 ? " in " + counted(diagnostic.launches, "launch") : "";
+    page.paragraph("count", Style::strong, counted(diagnostic.count, diagnostic.unit) + launches);
+  }
+  if (!diagnostic.consequences.empty()) page.paragraph("afterwards", Style::strong, describe_consequences(diagnostic));
+  if (!diagnostic.on_a_gpu.empty()) page.paragraph("on a GPU", Style::strong, diagnostic.on_a_gpu);
+  for (const Help& help : diagnostic.help) {
+    page.paragraph("help", Style::help, help.text);
+    if (help.edit) excerpts.write(*help.edit);
+  }
+  for (const std::string& note : diagnostic.notes) page.paragraph("note", Style::strong, note);
+  page.end_line();
+}
+
+std::string counts(const Report& report) {
+  std::vector<std::string> parts = {report.errors == 0 ? "no errors" : counted(report.errors, "error")};
+  if (report.warnings != 0) parts.push_back(counted(report.warnings, "warning"));
+  if (report.unsupported != 0) parts.push_back(counted(report.unsupported, "unsupported feature"));
+  if (report.errors == 0 && parts.size() > 1) parts.erase(parts.begin());
+  return listed(parts);
+}
+
+void write_closing_line(Page& page, const Report& report) {
+  Style style = report.warnings == 0 && report.is_complete() ? Style::help : Style::warning;
+  if (report.errors != 0) style = Style::error;
+  page.write("warpsan:", Style::strong).write(" ");
+  if (!report.is_complete() && report.diagnostics.empty() && report.launches == 0) {
+    page.write("no kernel was checked", style).end_line();
+    return;
+  }
+  if (!report.is_complete()) page.write("incomplete check: ", Style::warning);
+  page.write(counts(report), style).write(" in " + counted(report.launches, "kernel launch"));
+  const findings::Platform& platform = report.platform;
+  if (!platform.devices.empty()) page.write(fmt::format(" on {}", fmt::join(platform.devices, ", ")));
+  if (!platform.cannot_run_on.empty()) page.write("; the binary cannot run on " + listed(platform.cannot_run_on, "or"));
+  page.end_line();
+}
+
+}  // namespace
+
+std::string render_text(const Report& report, Sources& sources, bool color) {
+  Page page(color);
+  if (!report.diagnostics.empty()) page.end_line();  // The program's last line may be unfinished.
+  for (const Diagnostic& diagnostic : report.diagnostics) write(page, diagnostic, sources);
+  for (const std::string& note : report.notes) page.paragraph("note", Style::strong, note);
+  for (const std::string& failure : report.failures)
+    page.write("warpsan:", Style::error).write(" " + failure).end_line();
+  write_closing_line(page, report);
+  return page.text();
+}
+
+}  // namespace warpsan::report

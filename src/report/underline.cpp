@@ -1,0 +1,78 @@
+#include "report/underline.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace warpsan::report {
+namespace {
+
+using syntax::kNowhere;
+
+Span whole_statement(std::string_view code) {
+  const size_t begin = std::min(code.find_first_not_of(" \t"), code.size());
+  return {begin, std::max(begin, code.find_last_not_of(" \t;{\\") + 1)};
+}
+
+std::optional<Span> find_name(std::string_view code, std::string_view name) {
+  const size_t at = syntax::find_word(code, name);
+  if (at == kNowhere) return std::nullopt;
+  return Span{at, at + name.size()};
+}
+
+std::optional<Span> find_call(std::string_view code, std::string_view function) {
+  const std::optional<Span> name = find_name(code, function);
+  if (!name || syntax::find_word(code, function, name->end) != kNowhere) return std::nullopt;
+  const size_t launch_end = code.find(">>>", name->end);
+  const size_t open = code.find('(', launch_end == kNowhere ? name->end : launch_end);
+  if (open == kNowhere) return name;
+  return Span{name->begin, std::min(syntax::after_brackets(code, open), code.size())};
+}
+
+/// `*p` and `p->x` are accesses too, so beside one a lone subscript proves nothing.
+bool dereferences(std::string_view code) {
+  for (size_t star = code.find('*'); star != kNowhere; star = code.find('*', star + 1)) {
+    const std::string_view before = syntax::trim(code.substr(0, star));
+    if (before.empty() || before.ends_with("return") ||
+        std::string_view("=(,+-/?:;{").find(before.back()) != kNowhere) {
+      return true;
+    }
+  }
+  return code.find("->") != kNowhere;
+}
+
+}  // namespace
+
+std::optional<syntax::Subscript> find_subscript(std::string_view code, const Focus& focus) {
+  const bool store = focus.on == Focus::On::store;
+  const auto is_named = [&](const syntax::Subscript& subscript) {
+    return subscript.array == syntax::last_word(focus.name);
+  };
+  std::vector<syntax::Subscript> found = syntax::subscripts(code);
+  std::erase_if(found,
+                [&](const syntax::Subscript& subscript) { return store ? !subscript.stored : !subscript.loaded; });
+  if (std::ranges::any_of(found, is_named)) {
+    std::erase_if(found, [&](const syntax::Subscript& subscript) { return !is_named(subscript); });
+  } else if (!store && dereferences(code)) {
+    return std::nullopt;
+  }
+  if (found.size() != 1) return std::nullopt;
+  return found.front();
+}
+
+Span find_underline(std::string_view code, const Focus& focus) {
+  switch (focus.on) {
+    case Focus::On::load:
+    case Focus::On::store:
+      if (const auto subscript = find_subscript(code, focus)) return {subscript->begin, subscript->end};
+      break;
+    case Focus::On::call:
+      return find_call(code, focus.name).value_or(whole_statement(code));
+    case Focus::On::name:
+      return find_name(code, focus.name).value_or(whole_statement(code));
+    case Focus::On::statement:
+      break;
+  }
+  return whole_statement(code);
+}
+
+}  // namespace warpsan::report

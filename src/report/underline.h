@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "report/diagnostic.h"
+#include "report/syntax.h"
+
+namespace warpsan::report {
+
+/// Byte positions in a line.
+struct Span {
+  size_t begin = 0, end = 0;
+};
+
+/// The one subscript on the line that fits a load or store focus, if just one does.
+std::optional<syntax::Subscript> find_subscript(std::string_view code, const Focus& focus);
+
+/// The part of the line that the focus asks for, or all its code if that is not certain.
+Span find_underline(std::string_view code, const Focus& focus);
+
+}  // namespace warpsan::report
