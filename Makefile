@@ -1,0 +1,62 @@
+# Each target installs what it needs and is missing (scripts/setup.sh). CMake does the building.
+
+export PATH := $(PATH):$(CURDIR)/.tools/cuda/bin
+
+JOBS ?= $(shell nproc)
+WERROR ?= OFF
+PYTHON := .tools/python/bin/python
+PYTEST := $(PYTHON) -m pytest -n $(JOBS)
+files = git ls-files -z --cached --others --exclude-standard -- $(1) | xargs -0 -r
+CXX_FILES := $(call files,'*.cpp' '*.h')
+
+.PHONY: all setup configure demo test snapshots bench lint format clean
+.NOTPARALLEL:
+
+all: configure
+	@cmake --build build -j $(JOBS)
+
+setup:
+	@scripts/setup.sh build
+
+configure: setup
+	@grep -qsx 'WARPSAN_WERROR:BOOL=$(WERROR)' build/CMakeCache.txt && test -f build/build.ninja || \
+	  cmake -B build -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DWARPSAN_WERROR=$(WERROR)
+
+demo: all
+	nvcc -g -lineinfo examples/brighten.cu -o build/brighten
+	build/warpsan build/brighten; test $$? = 66
+
+test: all
+	@scripts/setup.sh test
+	@cmake -B build --log-level=WARNING
+	cmake --build build -j $(JOBS) --target unit_tests
+	ctest --test-dir build/tests/unit -j $(JOBS) --output-on-failure --no-tests=error
+	$(PYTEST) $(ARGS)
+
+snapshots: all
+	@scripts/setup.sh test
+	$(PYTEST) tests/test_snapshots.py --update-snapshots
+
+bench: all
+	@scripts/setup.sh bench
+	@cmake -B build --log-level=WARNING
+	cmake --build build -j $(JOBS) --target bench_programs
+	$(PYTHON) bench/run.py $(ARGS)
+
+lint: all
+	@scripts/setup.sh test lint
+	@cmake -B build --log-level=WARNING
+	$(CXX_FILES) clang-format-19 --dry-run --Werror
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+	$(call files,'*.sh' .ci/run) shellcheck
+	run-clang-tidy-19 -p build -j $(JOBS) -quiet -extra-arg=-Wno-unknown-warning-option
+
+format:
+	@scripts/setup.sh lint
+	$(CXX_FILES) clang-format-19 -i
+	$(PYTHON) -m ruff format
+
+clean:
+	rm -rf build

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Installs what is missing for the named jobs: scripts/setup.sh build|test|bench|lint...
+# System packages come from apt. nvcc and the Python tools go into .tools/, inside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+python=.tools/python/bin/python
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+apt_packages() {
+  local installed missing=() package
+  if ! command -v dpkg-query >/dev/null; then
+    echo "setup: this is not Debian or Ubuntu; assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "setup: installing ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+python_environment() {
+  [[ -x .tools/python/bin/pip ]] && return
+  apt_packages python3 python3-venv ca-certificates
+  python3 -m venv .tools/python
+}
+
+# Each argument is NAME==VERSION.
+python_packages() {
+  local package
+  python_environment
+  for package; do
+    if ! compgen -G ".tools/python/lib/*/site-packages/${package/==/-}.dist-info" >/dev/null; then
+      echo "setup: installing $* into .tools/python" >&2
+      "$python" -m pip install --quiet "$@"
+      return
+    fi
+  done
+}
+
+cuda_toolkit() {
+  command -v nvcc >/dev/null || [[ -x .tools/cuda/bin/nvcc ]] && return
+  python_environment
+  echo "setup: nvcc is not on PATH; installing NVIDIA's CUDA 13.0 packages from PyPI into .tools/cuda" >&2
+  rm -rf .tools/download .tools/cuda
+  "$python" -m pip install --quiet --target .tools/download \
+    nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 \
+    nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+  # The packages lack two links that nvcc relies on.
+  ln -s lib .tools/download/nvidia/cu13/lib64
+  ln -s libcudart.so.13 .tools/download/nvidia/cu13/lib/libcudart.so
+  mv .tools/download/nvidia/cu13 .tools/cuda
+  rm -rf .tools/download
+}
+
+for job; do
+  case $job in
+    build)
+      apt_packages g++ cmake ninja-build ccache pkg-config libfmt-dev libcereal-dev nlohmann-json3-dev \
+        libtomlplusplus-dev libzstd-dev liblz4-dev libdw-dev libelf-dev
+      cuda_toolkit
+      ;;
+    test)
+      apt_packages libgtest-dev libgmock-dev
+      python_packages pytest==8.4.2 pytest_xdist==3.8.0
+      ;;
+    bench)
+      apt_packages pocl-opencl-icd ocl-icd-opencl-dev
+      python_environment
+      ;;
+    lint)
+      apt_packages git clang-format-19 clang-tidy-19 shellcheck ocl-icd-opencl-dev
+      python_packages ruff==0.14.0 mypy==1.18.2
+      ;;
+    *)
+      echo "setup: unknown job '$job'; the jobs are build, test, bench and lint" >&2
+      exit 2
+      ;;
+  esac
+done
