@@ -1,0 +1,124 @@
+"""Builds CUDA programs and runs warpsan on them, as a user would. docs/testing.md describes the format of a case."""
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+TESTS = Path(__file__).resolve().parent
+BUILD = TESTS.parent / "build"
+WARPSAN = BUILD / "warpsan"
+FOUND_ERRORS = 66
+FAILED = 125
+PATIENCE = 120  # seconds; only a hang reaches it
+
+
+@functools.cache
+def nvcc_version() -> str:
+    return subprocess.run(["nvcc", "--version"], capture_output=True, text=True, check=True).stdout
+
+
+def local_text(source: Path) -> bytes:
+    """The file, followed by the files of the project that it includes."""
+    text = source.read_bytes()
+    includes = (source.parent / name.decode() for name in re.findall(rb'^#include "(.+)"', text, re.M))
+    return text + b"".join(local_text(header) for header in includes if header.exists())
+
+
+def nvcc(*words: str | Path) -> Path:
+    """Runs nvcc on these flags and files, unless build/ has the result, and returns the output file."""
+    files = [word for word in words if isinstance(word, Path)]
+    digest = hashlib.sha256(f"{words}{nvcc_version()}".encode() + b"".join(map(local_text, files)))
+    output = BUILD / "programs" / digest.hexdigest()[:16] / files[0].stem
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with (output.parent / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            unfinished = output.with_name(".unfinished")
+            subprocess.run(["nvcc", "-w", *words, "-o", unfinished], check=True)
+            unfinished.rename(output)
+    return output
+
+
+@contextlib.contextmanager
+def started(command: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[str]]:
+    """A command in a process group of its own, of which nothing is left afterwards."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, errors="replace", start_new_session=True, **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    json: Any  # None if warpsan wrote no report
+
+    @property
+    def findings(self) -> list[Any]:
+        return list(self.json["findings"])
+
+    def kinds(self, severity: str | None = None) -> list[str]:
+        return [finding["kind"] for finding in self.findings if severity in (None, finding["severity"])]
+
+    def says(self, text: str) -> bool:
+        """Whether the report holds the text, however its lines are wrapped."""
+        return " ".join(text.split()) in " ".join(self.stderr.split())
+
+
+def warpsan(*words: str | Path, stdin: str = "", launcher: Path = WARPSAN, **options: Any) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        with started([launcher, "--json", report, *words], **options) as process:
+            stdout, stderr = process.communicate(stdin, timeout=PATIENCE)
+        return Run(process.returncode, stdout, stderr, json.loads(report.read_bytes()) if report.exists() else None)
+
+
+@dataclass(frozen=True)
+class Case:
+    path: Path
+
+    def directives(self, name: str) -> list[str]:
+        return re.findall(rf"^// {name}: (.*)$", self.path.read_text(), re.M)
+
+    def words(self, name: str) -> list[str]:
+        return [word for line in self.directives(name) for word in shlex.split(line)]
+
+    def expected(self) -> set[tuple[str, int]]:
+        """Each kind and line that an `expect` comment names."""
+        lines = enumerate(self.path.read_text().splitlines(), 1)
+        marks = ((number, mark) for number, line in lines for mark in re.findall(r"// expect: (\S+)", line))
+        return {(kind, number) for number, mark in marks for kind in mark.split("|")}
+
+    def build(self, variant: str, extra_flags: str = "") -> Path:
+        """The variant is "bug" or "fixed"."""
+        flags = self.words("nvcc") + self.words(f"nvcc-{variant}") + shlex.split(extra_flags)
+        if variant == "fixed":
+            flags.append("-DFIXED")
+        if not any(flag.startswith(("-arch", "-gencode")) for flag in flags):
+            flags.append("-arch=sm_90")
+        return nvcc("-g", "-lineinfo", "-std=c++17", *flags, self.path)
+
+    def run(self, variant: str, extra_flags: str = "") -> Run:
+        options = self.words("warpsan") or ["--device", "h100"]
+        return warpsan(*options, "--", self.build(variant, extra_flags), cwd=self.path.parent)
+
+
+CASES = {path.stem: Case(path) for path in sorted((TESTS / "cases").rglob("*.cu"))}
+SKIPPED = (TESTS / "cases/skipped.txt").read_text().splitlines()
