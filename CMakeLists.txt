@@ -30,3 +30,4 @@ foreach(component support fatbin ptx device findings memory isa races streams co
 endforeach()
 
 add_subdirectory(tests/unit)
+add_subdirectory(bench EXCLUDE_FROM_ALL)

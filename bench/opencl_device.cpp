@@ -1,0 +1,84 @@
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+
+#include "device.h"
+
+namespace warpsan::bench {
+namespace {
+
+cl::Device find_pocl() {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (const cl::Platform& platform : platforms) {
+    if (platform.getInfo<CL_PLATFORM_NAME>() != "Portable Computing Language") continue;
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_CPU, &devices);
+    return devices.at(0);
+  }
+  throw std::runtime_error("PoCL is not installed");
+}
+
+cl::Program build_program(const cl::Context& context, const std::string& path) {
+  std::ostringstream source;
+  if (!(source << std::ifstream(path).rdbuf())) throw std::runtime_error("cannot read " + path);
+  try {
+    return {context, source.str(), /*build=*/true};
+  } catch (const cl::BuildError& error) {
+    throw std::runtime_error(error.getBuildLog().at(0).second);
+  }
+}
+
+class OpenClDevice : public Device {
+ public:
+  explicit OpenClDevice(const std::string& source_path)
+      : context_(find_pocl()), queue_(context_), program_(build_program(context_, source_path)) {}
+
+  Buffer allocate(size_t bytes) override {
+    buffers_.emplace_back(context_, CL_MEM_READ_WRITE, bytes);
+    return {buffers_.size() - 1, bytes};
+  }
+
+  void write(Buffer buffer, const void* from) override {
+    queue_.enqueueWriteBuffer(buffers_[buffer.index], CL_TRUE, 0, buffer.bytes, from);
+  }
+
+  void read(Buffer buffer, void* to) override {
+    queue_.enqueueReadBuffer(buffers_[buffer.index], CL_TRUE, 0, buffer.bytes, to);
+  }
+
+  void launch(const std::string& name, Shape grid, Shape block, std::vector<Argument> arguments) override {
+    cl::Kernel& kernel = kernels_.try_emplace(name, program_, name.c_str()).first->second;
+    for (cl_uint i = 0; i < arguments.size(); ++i) {
+      std::visit([&](auto value) { kernel.setArg(i, native(value)); }, arguments[i]);
+    }
+    const cl::NDRange threads(static_cast<size_t>(grid.x) * block.x, static_cast<size_t>(grid.y) * block.y);
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, threads, cl::NDRange(block.x, block.y));
+  }
+
+  void finish() override { queue_.finish(); }
+
+ private:
+  const cl::Buffer& native(Buffer buffer) const { return buffers_[buffer.index]; }
+  static int native(int value) { return value; }
+  static float native(float value) { return value; }
+
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  cl::Program program_;
+  std::vector<cl::Buffer> buffers_;
+  std::map<std::string, cl::Kernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_device(const std::string& workload) {
+  return std::make_unique<OpenClDevice>(WARPSAN_KERNEL_DIR "/" + workload + ".cl");
+}
+
+}  // namespace warpsan::bench
