@@ -24,7 +24,7 @@ class BodyParser {
         scopes_(body_.registers),
         locations_(body_.locations, std::move(find_string)) {}
 
-  Body parse(const Function& function, const Definition& definition) && {
+  Body parse(const Function& function, const Definition& definition, std::span<const InlinedCall> inlined_calls) && {
     declare_parameters(function.parameters, Operand::Kind::parameter);
     declare_parameters(function.results, Operand::Kind::result);
     std::vector<RegisterBinding> bindings;
@@ -34,6 +34,7 @@ class BodyParser {
     }
     parse_block(0);
     for (Instruction& instruction : body_.instructions) resolve_symbols(instruction, scopes_, outline_);
+    if (!inlined_calls.empty()) locations_.add_calls(inlined_calls, scopes_.code_labels(), body_.instructions);
     pass_registers_in_memory(body_, bindings, outline_);
     return std::move(body_);
   }
@@ -166,8 +167,8 @@ class BodyParser {
 }  // namespace
 
 Body parse_body(const Function& function, const Definition& definition, const Outline& outline,
-                StringFinder find_string) {
-  return BodyParser(definition.body, outline, std::move(find_string)).parse(function, definition);
+                StringFinder find_string, std::span<const InlinedCall> inlined_calls) {
+  return BodyParser(definition.body, outline, std::move(find_string)).parse(function, definition, inlined_calls);
 }
 
 }  // namespace warpsan::ptx

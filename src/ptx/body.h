@@ -8,6 +8,6 @@
 namespace warpsan::ptx {
 
 Body parse_body(const Function& function, const Definition& definition, const Outline& outline,
-                StringFinder find_string);
+                StringFinder find_string, std::span<const InlinedCall> inlined_calls);
 
 }  // namespace warpsan::ptx

@@ -21,7 +21,7 @@ void walk(Dwarf_Die& parent, const auto& visit, unsigned depth = 0) {
   Dwarf_Die child;
   if (depth == kMaxDepth || dwarf_child(&parent, &child) != 0) return;
   do {
-    if (visit(child)) walk(child, visit, depth + 1);
+    if (visit(child, depth)) walk(child, visit, depth + 1);
   } while (dwarf_siblingof(&child, &child) == 0);
 }
 
@@ -105,6 +105,30 @@ std::vector<SourceVariable> describe(Dwarf_Die& entry, const DebugSections& sect
   return places;
 }
 
+bool is_scope(Dwarf_Die& entry) {
+  return dwarf_tag(&entry) == DW_TAG_lexical_block || dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
+}
+
+std::string_view mangled_name(Dwarf_Die& function) {
+  for (const unsigned name : {DW_AT_MIPS_linkage_name, DW_AT_linkage_name, DW_AT_name}) {
+    Dwarf_Attribute attribute;
+    if (const char* text = dwarf_formstring(dwarf_attr_integrate(&function, name, &attribute))) return text;
+  }
+  return {};
+}
+
+InlinedCall describe_call(Dwarf_Die& entry, const DebugSections& sections) {
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  dwarf_lowpc(&entry, &begin);
+  dwarf_highpc(&entry, &end);
+  return {.function = mangled_name(entry),
+          .begin_label = sections.symbol_at(begin).name,
+          .end_label = sections.symbol_at(end).name,
+          .site = {number_of(entry, DW_AT_call_file), number_of(entry, DW_AT_call_line),
+                   number_of(entry, DW_AT_call_column)}};
+}
+
 /// Compilers put a label before the first instruction, for the DWARF to refer to.
 std::string_view first_label(const Definition& definition) {
   Lexer lexer(definition.body);
@@ -128,7 +152,7 @@ DebugInfo::DebugInfo(const DebugSections& sections)
       image_(make_elf_image(sections.contents())),
       elf_(open_elf(image_), elf_end),
       dwarf_(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end) {
-  const auto add_function = [this](Dwarf_Die& entry) {
+  const auto add_function = [this](Dwarf_Die& entry, unsigned /*depth*/) {
     Dwarf_Addr start = 0;
     if (dwarf_tag(&entry) == DW_TAG_subprogram && dwarf_lowpc(&entry, &start) == 0) {
       const std::string_view label = sections_.symbol_at(start).name;
@@ -141,25 +165,44 @@ DebugInfo::DebugInfo(const DebugSections& sections)
   while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) walk(root, add_function);
 }
 
-std::vector<SourceVariable> DebugInfo::variables_of(const Definition& definition) {
-  if (functions_.empty()) return {};
+void DebugInfo::with_entry_of(const Definition& definition, const auto& visit) {
+  if (functions_.empty()) return;
   const auto found = functions_.find(first_label(definition));
-  Dwarf_Die function;
-  if (found == functions_.end() || dwarf_offdie(dwarf_.get(), found->second, &function) == nullptr) return {};
+  Dwarf_Die entry;
+  if (found != functions_.end() && dwarf_offdie(dwarf_.get(), found->second, &entry) != nullptr) visit(entry);
+}
 
+std::vector<SourceVariable> DebugInfo::variables_of(const Definition& definition) {
   std::vector<SourceVariable> variables;
   std::set<std::tuple<std::string, uint64_t, std::string, uint32_t>> seen;
-  walk(function, [&](Dwarf_Die& entry) {
+  const auto add_variable = [&](Dwarf_Die& entry, unsigned /*depth*/) {
     const int tag = dwarf_tag(&entry);
-    if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
-      for (SourceVariable& variable : describe(entry, sections_)) {
-        const bool is_new = seen.emplace(variable.symbol, variable.offset, variable.name, variable.line).second;
-        if (is_new) variables.push_back(std::move(variable));
-      }
+    if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) return is_scope(entry);
+    for (SourceVariable& variable : describe(entry, sections_)) {
+      const bool is_new = seen.emplace(variable.symbol, variable.offset, variable.name, variable.line).second;
+      if (is_new) variables.push_back(std::move(variable));
     }
-    return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
-  });
+    return false;
+  };
+  with_entry_of(definition, [&](Dwarf_Die& function) { walk(function, add_variable); });
   return variables;
+}
+
+std::vector<InlinedCall> DebugInfo::calls_inlined_into(const Definition& definition) {
+  std::vector<InlinedCall> calls;
+  std::vector<std::optional<size_t>> call_at_depth(1);
+  const auto add_call = [&](Dwarf_Die& entry, unsigned depth) {
+    call_at_depth.resize(depth + 1);
+    std::optional<size_t> innermost = call_at_depth.back();
+    if (dwarf_tag(&entry) == DW_TAG_inlined_subroutine) {
+      calls.push_back(describe_call(entry, sections_));
+      calls.back().parent = std::exchange(innermost, calls.size() - 1);
+    }
+    call_at_depth.push_back(innermost);
+    return is_scope(entry);
+  };
+  with_entry_of(definition, [&](Dwarf_Die& function) { walk(function, add_call); });
+  return calls;
 }
 
 }  // namespace warpsan::ptx

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ptx/debug_sections.h"
+#include "ptx/locations.h"
 #include "ptx/module.h"
 #include "ptx/outline.h"
 
@@ -23,8 +24,12 @@ class DebugInfo {
   explicit DebugInfo(const DebugSections& sections);
 
   std::vector<SourceVariable> variables_of(const Definition& definition);
+  std::vector<InlinedCall> calls_inlined_into(const Definition& definition);
 
  private:
+  /// Calls `visit` on the entry of the function, if it has one.
+  void with_entry_of(const Definition& definition, const auto& visit);
+
   const DebugSections& sections_;
   std::string image_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;

@@ -28,6 +28,30 @@ uint32_t LocationReader::parse(Lexer& lexer) {
   return latest_[position] = intern(position, function, caller);
 }
 
+void LocationReader::add_calls(std::span<const InlinedCall> calls, const LabelIndices& labels,
+                               std::span<Instruction> instructions) {
+  struct Frame {
+    std::string_view function;
+    std::optional<uint32_t> caller;
+  };
+  std::vector<Frame> frames;
+  std::vector<Frame> innermost(instructions.size());
+  for (const InlinedCall& call : calls) {
+    const Frame outer = call.parent ? frames[*call.parent] : Frame{};
+    frames.push_back({call.function, intern(call.site, outer.function, outer.caller)});
+    const auto begin = labels.find(call.begin_label);
+    const auto end = labels.find(call.end_label);
+    if (begin == labels.end() || end == labels.end()) continue;
+    for (uint32_t i = begin->second; i < end->second; ++i) innermost[i] = frames.back();
+  }
+  for (size_t i = 0; i < instructions.size(); ++i) {
+    std::optional<uint32_t>& index = instructions[i].location;
+    if (!index || !innermost[i].caller || locations_[*index].inlined_at) continue;
+    const Location plain = locations_[*index];
+    index = intern({plain.file, plain.line, plain.column}, innermost[i].function, innermost[i].caller);
+  }
+}
+
 std::string_view LocationReader::parse_function_name(Lexer& lexer) const {
   lexer.expect("function_name");
   const std::string_view label =

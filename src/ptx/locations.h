@@ -5,8 +5,10 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "ptx/lexer.h"
@@ -17,6 +19,17 @@ namespace warpsan::ptx {
 /// Gives the string at a label of `.debug_str`, plus an offset.
 using StringFinder = std::function<std::string_view(std::string_view label, int64_t offset)>;
 
+/// Code inlined under -G, which only the DWARF tells of.
+struct InlinedCall {
+  std::string_view function;  ///< Mangled.
+  std::string_view begin_label, end_label;
+  std::array<uint32_t, 3> site{};  ///< The file, line and column of the call.
+  std::optional<size_t> parent;    ///< The call that this is inside, earlier in the same list.
+};
+
+/// The instruction that each label stands before.
+using LabelIndices = std::unordered_map<std::string_view, uint32_t>;
+
 /// Fills a list of locations, with no two alike.
 class LocationReader {
  public:
@@ -25,6 +38,8 @@ class LocationReader {
 
   /// Reads what follows `.loc`, and returns its index in the list.
   uint32_t parse(Lexer& lexer);
+  /// Gives the instructions inside `calls` the locations that `inlined_at` would have given them.
+  void add_calls(std::span<const InlinedCall> calls, const LabelIndices& labels, std::span<Instruction> instructions);
 
  private:
   using FileLineColumn = std::array<uint32_t, 3>;

@@ -44,6 +44,11 @@ struct Module::Contents {
     return *dwarf;
   }
 
+  std::vector<InlinedCall> inlined_calls(const Definition& definition) {
+    if (std::ranges::find(outline.sections, ".debug_info", &SectionText::name) == outline.sections.end()) return {};
+    return debug_info().calls_inlined_into(definition);
+  }
+
   /// The function's entry in `cache`, which is made from its definition on first use. Empty if it has no definition.
   template <typename T>
   const T& cached(std::unordered_map<size_t, T>& cache, const Function& function, const auto& make) {
@@ -77,7 +82,7 @@ const Body& Module::body(const Function& function) const {
     return contents_->debug_sections().string_at(label, offset);
   };
   return contents_->cached(contents_->bodies, function, [&](const Definition& definition) {
-    return parse_body(function, definition, contents_->outline, find_string);
+    return parse_body(function, definition, contents_->outline, find_string, contents_->inlined_calls(definition));
   });
 }
 

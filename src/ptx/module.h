@@ -75,7 +75,7 @@ struct Operand {
   std::vector<Operand> elements;
 };
 
-/// One `.loc`.
+/// One `.loc`. Line 0 means that the code belongs to no line. Under -G, the inlining comes from the DWARF.
 struct Location {
   uint32_t file = 0;  ///< For Module::file_path.
   uint32_t line = 0;

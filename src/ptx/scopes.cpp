@@ -45,6 +45,16 @@ const Scopes::Label* Scopes::find_label(std::string_view name, uint32_t scope) c
   }
 }
 
+LabelIndices Scopes::code_labels() const {
+  LabelIndices indices;
+  for (const Scope& scope : scopes_) {
+    for (const auto& [name, label] : scope.labels) {
+      if (label.kind == Label::Kind::code) indices[name] = label.instruction;
+    }
+  }
+  return indices;
+}
+
 Scopes::Declared* Scopes::find_in(Scope& scope, std::string_view name) {
   if (const auto entry = scope.names.find(name); entry != scope.names.end()) return &entry->second;
   // A prefix may itself end in digits, so `%r12` could come from `%r1<3>` as well as from `%r<13>`.

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ptx/locations.h"
 #include "ptx/module.h"
 
 namespace warpsan::ptx {
@@ -46,6 +47,8 @@ class Scopes {
   /// The register or variable that `name` means in the current scope.
   std::optional<Operand> find(std::string_view name);
   const Label* find_label(std::string_view name, uint32_t scope) const;
+  /// Those of every scope, for names that a compiler made unique.
+  LabelIndices code_labels() const;
 
  private:
   struct Declared {
