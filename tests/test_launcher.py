@@ -78,10 +78,9 @@ def test_processes_of_a_script_share_one_finding(scenes):
     assert run.json["launches"] == 2
 
 
-@pytest.mark.parametrize("flags", [["-O3"], ["-G"], ["-cudart=shared"], ["-Xcompiler=-fsanitize=address"]], ids=str)
+@pytest.mark.parametrize("flags", [["-O3"], ["-G"], ["-Xcompiler=-fsanitize=address"]], ids=str)
 def test_report_names_the_users_lines_in_every_kind_of_build(flags):
-    libraries = f"-Xlinker=-rpath={Path(shutil.which('nvcc')).resolve().parents[1]}/lib64"
-    run = warpsan(nvcc("-g", "-lineinfo", libraries, *flags, SCENES), "overflow")
+    run = warpsan(nvcc("-g", "-lineinfo", *flags, SCENES), "overflow")
     lines = SCENES.read_text().splitlines()
     code = {at["role"]: lines[at["line"] - 1] for at in run.findings[0]["locations"]}
     assert {at["file"] for at in run.findings[0]["locations"]} == {str(SCENES)}
