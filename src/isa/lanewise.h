@@ -24,10 +24,12 @@ struct alignas(64) Scratch {
 /// Writes a result to its register, sparing the lanes that wait elsewhere.
 template <class Simd, class T>
 void commit(const Scratch<T>& result, Slot slot, const Lanes& lanes) {
-  if (lanes.needs_mask(slot)) [[unlikely]] {
-    Simd::blend(lanes.at<Lane<T>>(slot), result.lanes.data(), lanes.active);
+  auto* to = lanes.at<Lane<T>>(slot);
+  asm("" : "+r"(to));  // Or GCC works out each vector's address apart, and spills registers to hold them.
+  if (__builtin_expect_with_probability(lanes.needs_mask(slot), true, 0.2)) {
+    Simd::blend(to, result.lanes.data(), lanes.active);
   } else {
-    Simd::copy(lanes.at<Lane<T>>(slot), result.lanes.data());
+    Simd::copy(to, result.lanes.data());
   }
 }
 

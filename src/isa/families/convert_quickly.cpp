@@ -1,5 +1,5 @@
 #include "isa/families/conversion.h"
-#include "isa/float_modifiers.h"
+#include "isa/float_arithmetic.h"
 #include "isa/halves.h"
 #include "isa/lanewise.h"
 

@@ -1,55 +1,10 @@
 // PTX ISA, "Floating-Point Instructions", where the result is defined to the bit.
-#include "isa/float_modifiers.h"
+#include "isa/float_arithmetic.h"
 #include "isa/form.h"
 #include "isa/lanewise.h"
 
 namespace warpsan::isa {
 namespace {
-
-template <class T>
-T add(T a, T b) {
-  return a + b;
-}
-
-template <class T>
-T sub(T a, T b) {
-  return a - b;
-}
-
-template <class T>
-T mul(T a, T b) {
-  return a * b;
-}
-
-template <class T>
-T fma(T a, T b, T c) {
-  return std::fma(a, b, c);
-}
-
-template <class T>
-T div(T a, T b) {
-  return a / b;
-}
-
-template <class T>
-T rcp(T a) {
-  return 1 / a;
-}
-
-template <class T>
-T sqrt(T a) {
-  return std::sqrt(a);
-}
-
-template <class T>
-T abs(T a) {
-  return std::fabs(a);
-}
-
-template <class T>
-T neg(T a) {
-  return -a;
-}
 
 float min_max_with_options(const MinMaxOptions& options, float a, float b) {
   return canonical(float_min_max_with(options, options.ftz ? flushed(a) : a, options.ftz ? flushed(b) : b));
@@ -83,11 +38,8 @@ Operation decode_rounded(Form& form) {
 
 template <auto kSingle, auto kDouble>
 Operation decode_exact(Form& form) {
-  using Single = Modified<kSingle>;
-  const Type type = form.take_type({Type::f32, Type::f64});
-  if (type == Type::f64) return uniform(vectorised<kDouble>(), type, Single::kSourceCount);
-  return uniform(form.take("ftz") ? vectorised<Single::ftz>() : vectorised<Single::plain>(), type,
-                 Single::kSourceCount);
+  if (!form.take("f64")) return on_f32<kSingle>(form);
+  return uniform(vectorised<kDouble>(), Type::f64, Modified<kDouble>::kSourceCount);
 }
 
 template <bool kMax>
@@ -100,16 +52,16 @@ Operation decode_min_max(Form& form) {
 }
 
 constexpr auto kDecoders = std::to_array<Decoder>({
-    {"add", decode_rounded<add<float>, add<double>, Saturation::allowed>},
-    {"sub", decode_rounded<sub<float>, sub<double>, Saturation::allowed>},
-    {"mul", decode_rounded<mul<float>, mul<double>, Saturation::allowed>},
-    {"fma", decode_rounded<fma<float>, fma<double>, Saturation::allowed>},
-    {"mad", decode_rounded<fma<float>, fma<double>, Saturation::allowed>},
-    {"div", decode_rounded<div<float>, div<double>, Saturation::forbidden>},
-    {"rcp", decode_rounded<rcp<float>, rcp<double>, Saturation::forbidden>},
-    {"sqrt", decode_rounded<sqrt<float>, sqrt<double>, Saturation::forbidden>},
-    {"abs", decode_exact<abs<float>, abs<double>>},
-    {"neg", decode_exact<neg<float>, neg<double>>},
+    {"add", decode_rounded<float_add<float>, float_add<double>, Saturation::allowed>},
+    {"sub", decode_rounded<float_sub<float>, float_sub<double>, Saturation::allowed>},
+    {"mul", decode_rounded<float_mul<float>, float_mul<double>, Saturation::allowed>},
+    {"fma", decode_rounded<float_fma<float>, float_fma<double>, Saturation::allowed>},
+    {"mad", decode_rounded<float_fma<float>, float_fma<double>, Saturation::allowed>},
+    {"div", decode_rounded<float_div<float>, float_div<double>, Saturation::forbidden>},
+    {"rcp", decode_rounded<float_rcp<float>, float_rcp<double>, Saturation::forbidden>},
+    {"sqrt", decode_rounded<float_sqrt<float>, float_sqrt<double>, Saturation::forbidden>},
+    {"abs", decode_exact<float_abs<float>, float_abs<double>>},
+    {"neg", decode_exact<float_neg<float>, float_neg<double>>},
     {"min", decode_min_max<false>},
     {"max", decode_min_max<true>},
 });

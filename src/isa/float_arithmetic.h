@@ -1,13 +1,60 @@
-// What .ftz and .sat add to a meaning on f32 or f64, and the rules of min and max, which f16 and bf16 share.
+// Floating-point arithmetic and its modifiers, shared by the families for f32 and f64, for halves, and for .approx.
 #pragma once
 
 #include <cmath>
 
 #include "isa/form.h"
+#include "isa/lanewise.h"
 #include "isa/numbers.h"
 
 namespace warpsan::isa {
 
+template <class T>
+T float_add(T a, T b) {
+  return a + b;
+}
+
+template <class T>
+T float_sub(T a, T b) {
+  return a - b;
+}
+
+template <class T>
+T float_mul(T a, T b) {
+  return a * b;
+}
+
+template <class T>
+T float_fma(T a, T b, T c) {
+  return std::fma(a, b, c);
+}
+
+template <class T>
+T float_div(T a, T b) {
+  return a / b;
+}
+
+template <class T>
+T float_rcp(T a) {
+  return 1 / a;
+}
+
+template <class T>
+T float_sqrt(T a) {
+  return std::sqrt(a);
+}
+
+template <class T>
+T float_abs(T a) {
+  return std::fabs(a);
+}
+
+template <class T>
+T float_neg(T a) {
+  return -a;
+}
+
+/// What .ftz and .sat add to a meaning.
 template <auto kMeaning>
 struct Modified;
 
@@ -20,6 +67,14 @@ struct Modified<kMeaning> {
   static T sat(Sources... sources) { return saturated(kMeaning(sources...)); }
   static T ftz_sat(Sources... sources) { return saturated(flushed(kMeaning(flushed(sources)...))); }
 };
+
+/// Takes {.ftz}.f32.
+template <auto kMeaning>
+Operation on_f32(Form& form) {
+  using Single = Modified<kMeaning>;
+  const Handler handler = form.take("ftz") ? vectorised<Single::ftz>() : vectorised<Single::plain>();
+  return uniform(handler, form.take_type({Type::f32}), Single::kSourceCount);
+}
 
 /// A number beats a NaN, and -0 is less than +0.
 template <class T, bool kMax>

@@ -1,0 +1,199 @@
+// PTX ISA, "Video Instructions", which CUDA's SIMD intrinsics such as __vabsdiffu4 compile to.
+// Left out, since no intrinsic uses them: vmad, and SIMD forms that reorder the elements of their sources.
+#include "isa/form.h"
+#include "isa/lanewise.h"
+#include "isa/relations.h"
+
+namespace warpsan::isa {
+namespace {
+
+enum class Primary : uint8_t { add, sub, absdiff, min, max, avrg, shl, shr, set };
+enum class Secondary : uint8_t { add, min, max, none };
+
+/// A scalar instruction's selector: 0 to 3 for .b0 to .b3, then .h0, .h1 and the whole word.
+struct Selector {
+  static constexpr unsigned kWord = 6;
+
+  unsigned code = kWord;
+
+  unsigned width() const { return code < 4 ? 8 : 16 << (code / kWord); }
+  unsigned index() const { return code < 4 ? code : code % 2; }
+  int64_t read(uint32_t word, bool is_signed) const { return field(word, index(), width(), is_signed); }
+};
+
+struct Video {
+  Primary primary : 4 = Primary::add;
+  Secondary secondary : 2 = Secondary::none;
+  bool sat : 1 = false;
+  bool wraps : 1 = false;
+  Relations relations : 3 = 0;
+  bool d_signed : 1 = false;
+  bool a_signed : 1 = false;
+  bool b_signed : 1 = false;
+  uint16_t d_selector : 4 = Selector::kWord;  ///< In a SIMD instruction, a bit for each element to be used.
+  uint16_t a_selector : 3 = Selector::kWord;
+  uint16_t b_selector : 3 = Selector::kWord;
+
+  int64_t unsaturated(int64_t a, int64_t b) const {
+    const int64_t shift = wraps ? b & 31 : clamped<int64_t>(b, 0, 32);
+    switch (primary) {
+      case Primary::add:
+        return a + b;
+      case Primary::sub:
+        return a - b;
+      case Primary::absdiff:
+        return greater(a, b) - lesser(a, b);
+      case Primary::min:
+        return lesser(a, b);
+      case Primary::max:
+        return greater(a, b);
+      case Primary::avrg:
+        return (a + b + (a + b >= 0 ? 1 : 0)) >> 1;
+      case Primary::shl:
+        return field(a << shift, 0, 34, true);
+      case Primary::shr:
+        return a >> shift;
+      default:
+        return holds(relations, a, b) ? 1 : 0;
+    }
+  }
+
+  int64_t apply(int64_t a, int64_t b, unsigned width) const {
+    return sat ? saturate_to(unsaturated(a, b), width, d_signed) : unsaturated(a, b);
+  }
+};
+
+uint32_t with_field(uint32_t word, unsigned index, unsigned width, int64_t value) {
+  const uint32_t mask = low_bits<uint32_t>(width) << (index * width);
+  return (word & ~mask) | ((static_cast<uint32_t>(value) << (index * width)) & mask);
+}
+
+/// vadd, vsub, vabsdiff, vmin, vmax, vshl, vshr and vset
+uint32_t scalar(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
+  const Selector to{video.d_selector};
+  const int64_t result = video.apply(Selector{video.a_selector}.read(a, video.a_signed),
+                                     Selector{video.b_selector}.read(b, video.b_signed), to.width());
+  const int64_t third = Selector{}.read(c, video.d_signed);
+  switch (video.secondary) {
+    case Secondary::add:
+      return result + third;
+    case Secondary::min:
+      return lesser(result, third);
+    case Secondary::max:
+      return greater(result, third);
+    default:
+      return with_field(c, to.index(), to.width(), result);
+  }
+}
+
+uint32_t scalar_of_two(const Video& video, uint32_t a, uint32_t b) { return scalar(video, a, b, 0); }
+
+/// vadd2, vadd4, vsub2, vsub4, vavrg2, vavrg4, vabsdiff2, vabsdiff4, vmin2, vmin4, vmax2, vmax4, vset2 and vset4
+template <unsigned kElements>
+uint32_t simd(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
+  constexpr unsigned kWidth = 32 / kElements;
+  for (unsigned i = 0; i < kElements; ++i) {
+    if (((video.d_selector >> i) & 1) == 0) continue;
+    const int64_t result = video.apply(field(a, i, kWidth, video.a_signed), field(b, i, kWidth, video.b_signed), kWidth);
+    c = video.secondary == Secondary::add ? c + result : with_field(c, i, kWidth, result);
+  }
+  return c;
+}
+
+Video take_video(Form& form, Primary primary) {
+  const auto take_signedness = [&] { return form.take_type({Type::u32, Type::s32}) == Type::s32; };
+  form.take_selectors();
+  Video video{.primary = primary};
+  if (primary == Primary::set) {
+    video.relations = form.take_comparison(Type::s32);
+  } else {
+    video.d_signed = take_signedness();
+    video.sat = form.take("sat");
+  }
+  video.a_signed = take_signedness();
+  video.b_signed = take_signedness();
+  if (primary == Primary::shl || primary == Primary::shr) video.wraps = form.require_one_of({"wrap", "clamp"}) == 0;
+  return video;
+}
+
+std::optional<unsigned> scalar_selector(const ptx::Operand& operand) {
+  constexpr std::array<std::string_view, 7> kNames = {"b0", "b1", "b2", "b3", "h0", "h1", ""};
+  for (unsigned code = 0; code < kNames.size(); ++code) {
+    if (operand.name == kNames[code]) return code;
+  }
+  return std::nullopt;
+}
+
+Operation scalar_operation(Form& form, Primary primary) {
+  if (form.operands().size() < 3) return {};
+  const auto d = scalar_selector(form.operands()[0]);
+  const auto a = scalar_selector(form.operands()[1]);
+  const auto b = scalar_selector(form.operands()[2]);
+  if (!d || !a || !b) return {};
+  Video video = take_video(form, primary);
+  video.d_selector = *d;
+  video.a_selector = *a;
+  video.b_selector = *b;
+  if (const auto secondary = form.take_one_of({"add", "min", "max"})) video.secondary = static_cast<Secondary>(*secondary);
+  const bool has_third = video.secondary != Secondary::none || *d != Selector::kWord;
+  const Handler handler = has_third ? lane_by_lane<scalar>() : lane_by_lane<scalar_of_two>();
+  return with_options(video, uniform(handler, Type::b32, has_third ? 3 : 2));
+}
+
+/// From a mask such as .b310.
+unsigned elements_named(std::string_view mask) {
+  if (mask.empty()) return 0xf;
+  unsigned elements = 0;
+  for (const char digit : mask.substr(1)) elements |= 1U << ((digit - '0') & 3);
+  return elements;
+}
+
+Operation simd_operation(Form& form, Primary primary) {
+  if (form.operands().size() != 4) return {};
+  const bool of_bytes = form.opcode().ends_with('4');
+  const std::string_view a = form.operands()[1].name;
+  const std::string_view b = form.operands()[2].name;
+  if (!a.empty() && a != (of_bytes ? "b3210" : "h10")) return {};
+  if (!b.empty() && b != (of_bytes ? "b7654" : "h32")) return {};
+  Video video = take_video(form, primary);
+  video.d_selector = elements_named(form.operands()[0].name);
+  if (form.take("add")) video.secondary = Secondary::add;
+  return with_options(video, uniform(of_bytes ? lane_by_lane<simd<4>>() : lane_by_lane<simd<2>>(), Type::b32, 3));
+}
+
+template <Primary kPrimary>
+Operation decode_video(Form& form) {
+  const bool is_simd = form.opcode().ends_with('2') || form.opcode().ends_with('4');
+  return is_simd ? simd_operation(form, kPrimary) : scalar_operation(form, kPrimary);
+}
+
+constexpr auto kDecoders = std::to_array<Decoder>({
+    {"vadd", decode_video<Primary::add>},
+    {"vadd2", decode_video<Primary::add>},
+    {"vadd4", decode_video<Primary::add>},
+    {"vsub", decode_video<Primary::sub>},
+    {"vsub2", decode_video<Primary::sub>},
+    {"vsub4", decode_video<Primary::sub>},
+    {"vabsdiff", decode_video<Primary::absdiff>},
+    {"vabsdiff2", decode_video<Primary::absdiff>},
+    {"vabsdiff4", decode_video<Primary::absdiff>},
+    {"vmin", decode_video<Primary::min>},
+    {"vmin2", decode_video<Primary::min>},
+    {"vmin4", decode_video<Primary::min>},
+    {"vmax", decode_video<Primary::max>},
+    {"vmax2", decode_video<Primary::max>},
+    {"vmax4", decode_video<Primary::max>},
+    {"vset", decode_video<Primary::set>},
+    {"vset2", decode_video<Primary::set>},
+    {"vset4", decode_video<Primary::set>},
+    {"vavrg2", decode_video<Primary::avrg>},
+    {"vavrg4", decode_video<Primary::avrg>},
+    {"vshl", decode_video<Primary::shl>},
+    {"vshr", decode_video<Primary::shr>},
+});
+
+}  // namespace
+
+Family video_family() { return kDecoders; }
+
+}  // namespace warpsan::isa
