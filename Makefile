@@ -51,7 +51,7 @@ lint: all
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
 	$(call files,'*.sh' .ci/run) shellcheck
-	run-clang-tidy-19 -p build -j $(JOBS) -quiet -extra-arg=-Wno-unknown-warning-option
+	run-clang-tidy-19 -p build -j $(JOBS) -quiet
 
 format:
 	@scripts/setup.sh lint

@@ -60,7 +60,7 @@ std::optional<fs::path> search_path(const std::string& name) {
   const char* variable = std::getenv("PATH");
   std::istringstream folders(variable != nullptr ? variable : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
+    fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
     if (is_file(candidate) && access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;

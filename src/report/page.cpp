@@ -15,7 +15,7 @@ constexpr size_t kTabWidth = 4;
 
 /// Calls `visit(bytes, cells)` for each character; `cells` is negative for one that cannot be printed.
 void for_each_character(std::string_view text, auto visit) {
-  static const auto kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  static auto* const kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   auto* const previous = uselocale(kUtf8);
   while (!text.empty()) {
     std::mbstate_t state{};

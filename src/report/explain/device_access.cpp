@@ -288,7 +288,7 @@ void explain_problem(Problem problem, Explainer explainer) {
 }  // namespace
 
 std::string describe_thread(const findings::ThreadId& thread, const Context& context) {
-  const std::string text = "thread " + coordinates(thread.thread);
+  std::string text = "thread " + coordinates(thread.thread);
   if (context.launch() && context.launch()->grid.volume() == 1) return text;
   return text + " of block " + coordinates(thread.block);
 }
