@@ -6,6 +6,7 @@
 
 #include "findings/device_evidence.h"
 #include "findings/places.h"
+#include "findings/race_evidence.h"
 
 namespace warpsan::findings {
 

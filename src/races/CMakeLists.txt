@@ -1,0 +1,1 @@
+warpsan_component(races warpsan_memory)

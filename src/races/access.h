@@ -1,0 +1,76 @@
+#pragma once
+
+#include <emmintrin.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "memory/access_pattern.h"
+#include "races/kernel.h"
+#include "support/lane_mask.h"
+
+namespace warpsan::races {
+
+/// What the active lanes of a warp do at one site.
+struct Access {
+  static constexpr uint32_t kIrregular = ~0U;
+  static constexpr uint64_t kShared = 0;
+
+  const Site* site = nullptr;
+  unsigned warp = 0;
+  LaneMask lanes = 0;
+  /// In global memory, any number but kShared that names the allocation.
+  uint64_t object = kShared;
+  /// The lowest: a global address, or an offset in the block's shared memory with its arrays packed together.
+  uint64_t address = 0;
+  uint32_t stride = 0;                ///< From each lane to the next, starting at the first active one; or kIrregular.
+  const uint32_t* offsets = nullptr;  ///< Of each lane from `address`, if the stride is irregular.
+
+  // For stores only.
+  const std::byte* values = nullptr;  ///< Lane `l` stores the bytes at `values + l * value_stride`.
+  uint32_t value_stride = 0;
+  std::byte* memory = nullptr;  ///< In global memory, where the byte at `address` is kept.
+
+  void follow(const memory::AccessPattern& pattern) {
+    using Shape = memory::AccessPattern::Shape;
+    offsets = pattern.offsets.data();
+    stride = pattern.shape == Shape::linear ? pattern.stride : kIrregular;
+    if (pattern.shape == Shape::uniform) stride = 0;
+  }
+
+  bool is_shared() const { return object == kShared; }
+  unsigned thread_of(unsigned lane) const { return warp * kWarpSize + lane; }
+  uint64_t address_of(unsigned lane) const {
+    return address + (stride == kIrregular ? offsets[lane] : (lane - first_lane(lanes)) * stride);
+  }
+  const std::byte* value_of(unsigned lane) const { return values + lane * value_stride; }
+
+  /// The active lanes that start where the active lane before them ends. For an irregular stride.
+  LaneMask adjoining_lanes() const {
+    const auto load = [&](unsigned lane) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(offsets + lane)); };
+    const __m128i bytes = _mm_set1_epi32(site->bytes);
+    LaneMask adjoining = 0;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
+      const __m128i before = lane == 0 ? _mm_slli_si128(load(0), 4) : load(lane - 1);
+      const __m128i equal = _mm_cmpeq_epi32(_mm_add_epi32(before, bytes), load(lane));
+      adjoining |= static_cast<LaneMask>(_mm_movemask_ps(_mm_castsi128_ps(equal))) << lane;
+    }
+    return adjoining & lanes & (lanes << 1);
+  }
+};
+
+/// A location as one number: a global address, or a shared offset with this bit set.
+inline constexpr uint64_t kSharedLocation = uint64_t{1} << 63;
+constexpr uint64_t location_of(uint64_t object, uint64_t address) {
+  return object == Access::kShared ? address | kSharedLocation : address;
+}
+
+/// What an exchange or compare-exchange did, for each lane. Other atomics leave it as it is.
+struct Swapped {
+  LaneMask failed = 0;  ///< The comparison failed, so nothing was written.
+  LaneMask from_zero = 0, to_zero = 0;
+};
+
+}  // namespace warpsan::races

@@ -1,0 +1,94 @@
+// The events of one block. All calls come from the worker that started it.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "races/access.h"
+#include "races/async_copies.h"
+#include "races/detector.h"
+#include "races/shared_memory.h"
+
+namespace warpsan::races {
+
+/// What the threads that have arrived at a named barrier, or in one phase of an mbarrier, pass to those that leave it.
+using Meeting = Knowledge;
+
+class Block {
+ public:
+  explicit Block(Detector& detector);
+
+  void start(uint64_t block, unsigned worker);
+  void finish();
+
+  /// A load or store that is neither volatile nor atomic. In global memory the detector makes a store itself.
+  void plain(const Access& access) {
+    if (watchful_) [[unlikely]] {
+      if (!watch(access)) return;
+    }
+    record(access);
+  }
+
+  /// A volatile or atomic access. `perform` makes it, and returns a Swapped; it is not called for a global store.
+  template <class Perform>
+  void strong(const Access& access, const Perform& perform) {
+    const bool stores_itself = access.site->operation == Operation::store && !access.is_shared();
+    if (!synchronises(access)) {
+      // Recorded first, so that whoever sees its effect is recorded after it.
+      record_strong(access);
+      if (!stores_itself) perform();
+      return;
+    }
+    const std::unique_lock lock = lock_flags(access);
+    synchronise(access, stores_itself ? Swapped{} : perform());
+  }
+
+  /// All threads of the block that have not exited.
+  void barrier();
+  /// Pass kAllLanes when the lanes that are missing have exited.
+  void sync_warp(unsigned warp, LaneMask lanes);
+  void fence(unsigned warp, LaneMask lanes, const Fence& fence);
+  void arrive(Meeting& meeting, unsigned warp, LaneMask lanes);
+  void depart(const Meeting& meeting, unsigned warp, LaneMask lanes);
+
+  /// The half of a cp.async that writes shared memory.
+  void copy_async(const Access& store);
+  AsyncCopies& async_copies() { return copies_; }
+
+ private:
+  void record(const Access& access) {
+    if (access.is_shared()) {
+      shared_.access(access);
+    } else {
+      record_global(access);
+    }
+  }
+
+  void record_global(const Access& access);
+  void record_strong(const Access& access);
+  /// False if the block is no longer checked.
+  bool watch(const Access& access);
+  bool synchronises(const Access& access) const;
+  std::unique_lock<std::mutex> lock_flags(const Access& access);
+  void synchronise(const Access& access, const Swapped& swapped);
+  ByScope<View> published_at(const Access& access, uint64_t address);
+  void observe(const Access& access, LaneMask lanes, LaneMask taking_lock);
+  void publish(const Access& access, LaneMask lanes, LaneMask unlocking);
+  void check_time();
+
+  bool watchful_ = false;  ///< Whether plain accesses need more than recording.
+  bool exhausted_ = false;
+  Detector& detector_;
+  const Kernel* kernel_ = nullptr;
+  Worker* worker_ = nullptr;
+  Ordering order_;
+  Trail trail_;
+  Locks locks_;
+  Judge judge_;
+  SharedMemory shared_;
+  AsyncCopies copies_;
+  Flags flags_;  ///< What this block's releases, of any scope, have left for its own threads.
+  bool published_since_barrier_ = false;
+};
+
+}  // namespace warpsan::races

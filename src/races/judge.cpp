@@ -1,0 +1,129 @@
+#include "races/judge.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpsan::races {
+namespace {
+
+unsigned threads_in(Stamp stamp) { return (stamp & kWholeWarp) != 0 ? kWarpSize : 1; }
+
+uint64_t shared_array_at(const LaunchState& launch, uint64_t offset) {
+  return std::ranges::upper_bound(launch.shared_arrays, offset) - launch.shared_arrays.begin() - 1;
+}
+
+}  // namespace
+
+void Judge::start(Tally& tally) {
+  tally_ = &tally;
+  layout_ = launch_.layout;
+  classes_ = launch_.kernel->classes.data();
+}
+
+bool Judge::precedes_block(Stamp stamp) const {
+  for (unsigned lane = 0; lane < threads_in(stamp); ++lane) {
+    if (!order_->precedes_all(moment_of(stamp + lane))) return false;
+  }
+  return true;
+}
+
+Relation Judge::compare(Stamp earlier, Stamp later, const Access& access, uint64_t address, uint32_t bytes) {
+  if (is_behind_barrier(earlier)) return Relation::ordered;
+  const bool same_block = layout_.block(earlier) == order_->block();
+  if (!classes_conflict(class_of(earlier), access.site->access_class, same_block)) return Relation::tolerated;
+  Relation worst = Relation::ordered;
+  for (unsigned i = 0; i < threads_in(later); ++i) {
+    for (unsigned j = 0; j < threads_in(earlier); ++j) {
+      const Conflict conflict{(earlier & ~kWholeWarp) + j, (later & ~kWholeWarp) + i, access.object, address, bytes};
+      worst = std::max(worst, compare_threads(conflict, access));
+      if (worst >= Relation::alike) return worst;
+    }
+  }
+  return worst;
+}
+
+Relation Judge::compare_threads(const Conflict& conflict, const Access& access) {
+  const Moment earlier = moment_of(conflict.earlier);
+  const unsigned thread = StampLayout::thread(conflict.later);
+  if (order_->precedes_locally(earlier, thread)) return Relation::ordered;
+  if (has_lane(locks_.holders(access.warp), thread % kWarpSize)) locks_.note_conflict(conflict, earlier);
+  if (order_->knowledge(thread).view.known.covers(earlier)) return Relation::ordered;
+  return judge_unordered(conflict, access);
+}
+
+bool Judge::stores_same_value(const Conflict& conflict, const Access& access) const {
+  if (access.site->operation != Operation::store || site_of(conflict.earlier).operation != Operation::store)
+    return false;
+  const unsigned lane = StampLayout::lane(conflict.later);
+  const std::byte* value = access.value_of(lane) + (conflict.address - access.address_of(lane));
+  return std::memcmp(value, access.memory + (conflict.address - access.address), conflict.bytes) == 0;
+}
+
+Relation Judge::judge_unordered(const Conflict& conflict, const Access& access) {
+  const Site &first = site_of(conflict.earlier), &second = *access.site;
+  const Moment earlier = moment_of(conflict.earlier);
+  const unsigned thread = StampLayout::thread(conflict.later);
+  const bool both_atomic = first.is_atomic && second.is_atomic;
+  const uint64_t location = location_of(access.object, conflict.address & ~uint64_t{first.bytes - 1U});
+  if (first.is_strong() && first.writes() && !second.is_strong() && trail_.has_observed(location, thread, *order_)) {
+    return Relation::alike;
+  }
+
+  Verdict verdict{.cause = both_atomic ? RaceCause::narrow_atomic : RaceCause::unordered,
+                  .unless_polled = launch_.kernel->polls && first.is_strong() && second.is_strong() && !both_atomic};
+  const Knowledge& knowledge = order_->knowledge(thread);
+  if (knowledge.view.hinted.covers(earlier)) {
+    // Hardware keeps these behind the flag: they bypass the L1 cache, and a store waits for the branch before it.
+    if (second.is_atomic || (second.is_volatile && !second.writes())) return Relation::tolerated;
+    verdict.cause = RaceCause::missing_acquire;
+    verdict.is_error = second.writes() && !second.is_volatile;
+    report(conflict, verdict);
+    return verdict.is_error ? Relation::reported : Relation::tolerated;
+  }
+  if (knowledge.pending.block.known.covers(earlier) || knowledge.pending.device.known.covers(earlier)) {
+    verdict.cause = RaceCause::missing_acquire;
+  } else if (stores_same_value(conflict, access)) {
+    verdict.cause = RaceCause::same_value;
+    verdict.is_error = false;
+  }
+  report(conflict, verdict);
+  return verdict.is_error && !verdict.unless_polled ? Relation::reported : Relation::alike;
+}
+
+void Judge::report(const Conflict& conflict, const Verdict& verdict) {
+  const Moment first = moment_of(conflict.earlier), second = moment_of(conflict.later);
+  const SiteIndex first_site = layout_.site(conflict.earlier), second_site = layout_.site(conflict.later);
+  const bool is_shared = conflict.object == Access::kShared;
+  const uint64_t object = is_shared ? shared_array_at(launch_, conflict.address) : conflict.object;
+  const uint64_t location = location_of(conflict.object, conflict.address);
+  Case& known = tally_->find({std::min(first_site, second_site), std::max(first_site, second_site), object, is_shared,
+                              verdict.is_error, verdict.unless_polled ? location : CaseKey::kAnywhere});
+  if (transcript != nullptr) transcript->push_back(&known);
+
+  const uint64_t end = conflict.address + conflict.bytes;
+  Case found{.race = {{first_site, first.block, first.thread},
+                      {second_site, second.block, second.thread},
+                      is_shared,
+                      object,
+                      verdict.cause,
+                      verdict.is_error,
+                      conflict.address,
+                      conflict.bytes,
+                      conflict.address,
+                      end,
+                      1,
+                      verdict.signal,
+                      verdict.wait,
+                      verdict.fence},
+             .distance = layout_.distance(conflict.earlier, conflict.later),
+             .first_time = first.time,
+             .second_time = second.time,
+             .second_floor = order_->floor()};
+  if (found.outranks(known)) {
+    found.waits = trail_.waits();
+    found.second_fence = trail_.last_fence(StampLayout::warp(conflict.later));
+  }
+  known.merge(found);
+}
+
+}  // namespace warpsan::races

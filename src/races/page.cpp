@@ -1,0 +1,160 @@
+#include "races/page.h"
+
+#include <emmintrin.h>
+
+#include <algorithm>
+#include <span>
+#include <thread>
+
+#include "races/cells.h"
+
+namespace warpsan::races {
+namespace {
+
+constexpr unsigned kFewestRuns = 4, kMostRuns = 64;
+/// A warp's run usually continues that which the warp before it made at the same site, and that one is near the end.
+constexpr unsigned kRunsToTryExtending = 8;
+
+int threads_between(Stamp from, Stamp to) {
+  return static_cast<int>(StampLayout::thread(to)) - static_cast<int>(StampLayout::thread(from));
+}
+
+bool have_same_shape(const Run& a, const Run& b) { return a.stride == b.stride && a.bytes == b.bytes; }
+
+/// Whether wherever the two overlap, it is one thread that made both accesses.
+bool have_same_threads(const Run& a, const Run& b, const StampLayout& layout) {
+  return have_same_shape(a, b) && layout.block(a.first) == layout.block(b.first) &&
+         ((a.first | b.first) & kWholeWarp) == 0 && b.begin - a.begin == threads_between(a.first, b.first) * a.stride;
+}
+
+/// As two fields of an array of structs do.
+bool interleave(const Run& a, const Run& b) {
+  if (a.stride != b.stride || a.stride < a.bytes + b.bytes) return false;
+  const unsigned phase = (b.begin + a.stride * kPageBytes - a.begin) % a.stride;
+  return phase >= a.bytes && phase + b.bytes <= a.stride;
+}
+
+bool continues(const Run& before, const Run& run) {
+  return before.first + before.count == run.first && StampLayout::thread(run.first) != 0 &&
+         (run.first & kWholeWarp) == 0 && before.stride == run.stride &&
+         before.begin + before.count * before.stride == run.begin;
+}
+
+bool contains(const Run& outer, const Run& inner) { return outer.begin <= inner.begin && inner.end() <= outer.end(); }
+
+/// Whether `run` adds nothing to `old`, because the same threads did the same at the same time.
+bool repeats(const Run& old, const Run& run, const StampLayout& layout) {
+  if (!contains(old, run)) return false;
+  if (old.first == run.first) return old.begin == run.begin && old.stride == run.stride;
+  return (old.first ^ run.first) >> StampLayout::kThreadBits == 0 && have_same_threads(old, run, layout);
+}
+
+/// Only a run from the same site takes another's place, so that every racing line can still be named.
+bool supersedes(const Run& run, const Run& old, const Judge& judge) {
+  const StampLayout& layout = judge.layout();
+  if (!contains(run, old) || layout.site(run.first) != layout.site(old.first)) return false;
+  return have_same_threads(old, run, layout) || (run.stride == run.bytes && judge.is_behind_barrier(old.first));
+}
+
+void compare_elements(const Run& old, const Run& run, const Visit& visit) {
+  const unsigned old_end = old.end();
+  for (unsigned i = 0, begin = run.begin; i < run.count && begin < old_end; ++i, begin += run.stride) {
+    const unsigned end = begin + run.bytes;
+    if (end <= old.begin) continue;
+    unsigned j = begin < old.begin + old.bytes ? 0 : (begin - old.begin - old.bytes) / old.stride + 1;
+    for (unsigned at = old.begin + j * old.stride; j < old.count && at < end; ++j, at += old.stride) {
+      const unsigned overlap = std::max(begin, at);
+      visit.judge.compare(old.first + j, run.first + i, visit.access, visit.page_address + overlap,
+                          std::min(run.bytes, old.bytes));
+    }
+  }
+}
+
+void check(const Run& old, const Run& run, const Visit& visit) {
+  if ((kConflictsAnywhere[run.access_class] & class_bit(old.access_class)) == 0) return;
+  if (have_same_threads(old, run, visit.judge.layout()) || visit.judge.is_behind_barrier(old.first)) return;
+  if (!interleave(old, run)) compare_elements(old, run, visit);
+}
+
+}  // namespace
+
+void Page::wait_for_lock() const {
+  constexpr unsigned kSpinsBeforeYielding = 100;
+  for (unsigned spins = 0; locked_.load(std::memory_order_relaxed); ++spins) {
+    if (spins < kSpinsBeforeYielding) {
+      _mm_pause();
+    } else {
+      std::this_thread::yield();
+    }
+  }
+}
+
+Run* Page::append(const Run& run, const Visit& visit) {
+  for (unsigned i = run_count_; i-- > 0 && run_count_ - i <= kRunsToTryExtending;) {
+    if (!continues(runs_[i], run)) continue;
+    runs_[i].count += run.count;
+    return &runs_[i];
+  }
+  if (run_count_ == kMostRuns) {
+    become_cells(visit);
+    cells_->remember(run, visit);
+    return nullptr;
+  }
+  if (run_count_ == run_capacity_) {
+    const unsigned capacity = std::max(kFewestRuns, 2U * run_capacity_);
+    Run* grown = visit.arena.allocate<Run>(capacity * sizeof(Run));
+    std::copy_n(runs_, run_count_, grown);
+    if (runs_ != nullptr) visit.arena.recycle(runs_, run_capacity_ * sizeof(Run));
+    runs_ = grown;
+    run_capacity_ = capacity;
+  }
+  return &(runs_[run_count_++] = run);
+}
+
+void Page::record_overlapping(const Run& run, const Visit& visit) {
+  const StampLayout& layout = visit.judge.layout();
+  const unsigned end = run.end();
+  bool repeated = false, same_site = false;
+  for (const Run& old : std::span(runs_, run_count_)) {
+    if (old.begin >= end || old.end() <= run.begin) continue;
+    check(old, run, visit);
+    if (layout.site(old.first) != layout.site(run.first)) continue;
+    same_site = true;
+    repeated |= repeats(old, run, layout);
+  }
+  if (repeated) return;
+  touched_ |= sectors_of(run);
+  const Run* added = append(run, visit);
+  if (added == nullptr || !same_site) return;
+  const Run newest = *added;
+  const Run* kept_end = std::remove_if(runs_, runs_ + run_count_, [&](const Run& old) {
+    return layout.time(old.first) < layout.time(newest.first) && supersedes(newest, old, visit.judge);
+  });
+  run_count_ = kept_end - runs_;
+}
+
+void Page::become_cells(const Visit& visit) {
+  const std::span runs(runs_, run_count_);
+  cells_ = Cells::create(std::ranges::min(runs, {}, &Run::bytes).bytes, visit.arena);
+  for (const Run& run : runs) cells_->remember(run, visit);
+  visit.arena.recycle(runs_, run_capacity_ * sizeof(Run));
+}
+
+void Page::record_in_cells(const Run& run, const Visit& visit) {
+  const LaneMask settled = cells_->record(run, visit);
+  if (run.bytes < kWordBytes) return;
+  for (const unsigned element : EachLane{settled}) settle(run.begin + element * run.stride, run);
+}
+
+void Page::settle(unsigned offset, const Run& run) {
+  if (settled_class_.load(std::memory_order_relaxed) == 0) {
+    settled_class_.store(run.access_class + 1, std::memory_order_relaxed);
+  }
+  if (settled_class_.load(std::memory_order_relaxed) != run.access_class + 1) return;
+  const unsigned word = offset / kWordBytes;
+  const uint64_t bits = ((uint64_t{1} << run.bytes / kWordBytes) - 1) << word % 64;
+  std::atomic<uint64_t>& words = settled_[word / 64];
+  words.store(words.load(std::memory_order_relaxed) | bits, std::memory_order_relaxed);
+}
+
+}  // namespace warpsan::races

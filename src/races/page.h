@@ -1,0 +1,98 @@
+// The history of 1 KiB of memory, in the smaller of two forms.
+//
+// It starts as a list of runs, in each of which consecutive threads touch evenly spaced addresses: a block that reads
+// or writes an array in order leaves one run. When the list is full it becomes cells, with the stamps of each word.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "races/arena.h"
+#include "races/judge.h"
+
+namespace warpsan::races {
+
+inline constexpr unsigned kPageBytes = 1024;
+
+/// Element `i` is an access of `bytes` at `begin + i * stride`, with the stamp `first + i`.
+struct Run {
+  Stamp first;
+  uint16_t begin, count, stride;
+  uint8_t bytes;
+  AccessClass access_class;
+
+  unsigned end() const { return begin + (count - 1U) * stride + bytes; }
+};
+
+/// The access that a page is asked to record a part of.
+struct Visit {
+  Judge& judge;
+  Arena& arena;
+  const Access& access;
+  uint64_t page_address = 0;
+};
+
+class Cells;
+
+/// All zeros is an empty page.
+class alignas(64) Page {
+ public:
+  /// Checks the run against the page's history, and adds it.
+  void record(const Run& run, const Visit& visit) {
+    const uint64_t sectors = sectors_of(run);
+    if (cells_ != nullptr) {
+      record_in_cells(run, visit);
+    } else if ((touched_ & sectors) != 0) {
+      record_overlapping(run, visit);
+    } else {
+      touched_ |= sectors;
+      append(run, visit);
+    }
+  }
+
+  /// True if recording the run could change nothing that matters. Needs no lock.
+  bool is_settled(const Run& run) const {
+    if (settled_class_.load(std::memory_order_relaxed) != run.access_class + 1) return false;
+    const unsigned last = (run.end() - 1) / kWordBytes;
+    for (unsigned word = run.begin / kWordBytes; word <= last; ++word) {
+      if ((settled_[word / 64].load(std::memory_order_relaxed) >> word % 64 & 1) == 0) return false;
+    }
+    return true;
+  }
+
+  void lock() {
+    while (locked_.exchange(true, std::memory_order_acquire)) wait_for_lock();
+  }
+  void unlock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  static constexpr unsigned kSectorBytes = kPageBytes / 64;
+  static constexpr unsigned kWordBytes = 4;
+
+  static uint64_t sectors_of(const Run& run) {
+    return (~uint64_t{0} << run.begin / kSectorBytes) & (~uint64_t{0} >> (63 - (run.end() - 1) / kSectorBytes));
+  }
+
+  void wait_for_lock() const;
+  /// The run that now ends with `run`; null if the page has become cells.
+  Run* append(const Run& run, const Visit& visit);
+  void record_overlapping(const Run& run, const Visit& visit);
+  void record_in_cells(const Run& run, const Visit& visit);
+  void become_cells(const Visit& visit);
+  void settle(unsigned offset, const Run& run);
+
+  std::atomic<bool> locked_;
+  std::atomic<uint8_t> settled_class_;  ///< Plus one.
+  uint16_t run_count_, run_capacity_;
+  uint64_t touched_;  ///< The sectors that some run spans.
+  Run* runs_;
+  Cells* cells_;
+  /// Words that two blocks have accessed in the settled class, with no conflict between them. Whatever conflicts with a
+  /// third access of that class races with one of the two, in a kernel that cannot order its blocks.
+  std::array<std::atomic<uint64_t>, kPageBytes / kWordBytes / 64> settled_;
+};
+
+static_assert(sizeof(Page) == 64);
+
+}  // namespace warpsan::races

@@ -1,0 +1,86 @@
+#include "races/tally.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "races/diagnosis.h"
+
+namespace warpsan::races {
+namespace {
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& from) {
+  to.insert(to.end(), from.begin(), from.end());
+}
+
+/// The usual compare-exchange loop starts with a plain read, and is right whatever that read returns.
+bool is_first_guess(const Tally& tally, const Kernel& kernel, SiteIndex read, SiteIndex write) {
+  return kernel.sites[write].is_atomic && std::ranges::find(tally.guesses, read) != tally.guesses.end();
+}
+
+bool is_excused(const CaseKey& key, const Tally& tally, const Kernel& kernel) {
+  return std::ranges::binary_search(tally.polled, key.unless_polled) ||
+         is_first_guess(tally, kernel, key.low_site, key.high_site) ||
+         is_first_guess(tally, kernel, key.high_site, key.low_site);
+}
+
+auto position_of(const Race& race) {
+  const auto [low, high] = std::minmax(race.first.site, race.second.site);
+  return std::tuple(!race.is_shared, race.object, !race.is_error, high, low);
+}
+
+}  // namespace
+
+bool Case::outranks(const Case& other) const {
+  const auto rank = [](const Case& c) {
+    const Race& r = c.race;
+    return std::tuple(r.cause == RaceCause::unordered, -static_cast<int>(c.distance), r.address);
+  };
+  return other.race.count == 0 || rank(*this) < rank(other);
+}
+
+void Case::merge(const Case& other) {
+  const Race before = race;
+  if (other.outranks(*this)) *this = other;
+  if (before.count == 0) return;
+  race.count = before.count + other.race.count;
+  race.lowest = std::min(before.lowest, other.race.lowest);
+  race.end = std::max(before.end, other.race.end);
+}
+
+void Tally::clear() {
+  if (!cases.empty()) cases = {};
+  last_ = nullptr;
+  signals.clear();
+  polled.clear();
+  guesses.clear();
+  complete = true;
+}
+
+void Tally::absorb(Tally& other) {
+  for (const auto& [key, found] : other.cases) find(key).merge(found);
+  append(signals, other.signals);
+  append(polled, other.polled);
+  append(guesses, other.guesses);
+  complete &= other.complete;
+  other.clear();
+}
+
+Outcome conclude(Tally& tally, const Kernel& kernel) {
+  Outcome outcome{.complete = tally.complete};
+  if (tally.cases.empty()) return outcome;
+  std::ranges::sort(tally.polled);
+  Cases merged;
+  for (const auto& [key, found] : tally.cases) {
+    if (is_excused(key, tally, kernel)) continue;
+    CaseKey anywhere = key;
+    anywhere.unless_polled = CaseKey::kAnywhere;
+    merged[anywhere].merge(found);
+  }
+  if (!merged.empty()) std::ranges::stable_sort(tally.signals, {}, &Signal::block);
+  for (const auto& [key, found] : merged) outcome.races.push_back(diagnose(found, tally.signals, kernel));
+  std::ranges::sort(outcome.races, {}, position_of);
+  return outcome;
+}
+
+}  // namespace warpsan::races

@@ -1,0 +1,72 @@
+// The races that one worker has met, merged by object and pair of sites.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "races/race.h"
+#include "races/stamp.h"
+#include "races/trail.h"
+
+namespace warpsan::races {
+
+/// A race, and what is needed to find its cause once the launch has ended.
+struct Case {
+  Race race;
+  Distance distance = Distance::thread;
+  Time first_time = 0, second_time = 0, second_floor = 0;
+  std::vector<Step> waits;  ///< Of the second access's block.
+  FenceStep second_fence;
+
+  /// Whether this makes a better example than `other`. The answer does not depend on which was met first.
+  bool outranks(const Case& other) const;
+  void merge(const Case& other);
+};
+
+struct CaseKey {
+  static constexpr uint64_t kAnywhere = ~uint64_t{0};
+
+  SiteIndex low_site = 0, high_site = 0;
+  uint64_t object = 0;
+  bool is_shared = false;
+  bool is_error = true;
+  /// For volatile accesses, which race only if this location is never polled.
+  uint64_t unless_polled = kAnywhere;
+
+  bool operator==(const CaseKey&) const = default;
+
+  struct Hash {
+    size_t operator()(const CaseKey& key) const {
+      return (uint64_t{key.low_site} * 8191 + key.high_site) * 8191 + key.object + key.unless_polled;
+    }
+  };
+};
+
+using Cases = std::unordered_map<CaseKey, Case, CaseKey::Hash>;
+
+struct Tally {
+  Cases cases;
+  std::vector<Signal> signals;   ///< Of the blocks that have ended.
+  std::vector<uint64_t> polled;  ///< Locations.
+  std::vector<SiteIndex> guesses;
+  bool complete = true;
+
+  /// Races come in long runs of one key.
+  Case& find(const CaseKey& key) {
+    if (last_ == nullptr || last_->first != key) last_ = &*cases.try_emplace(key).first;
+    return last_->second;
+  }
+
+  void clear();
+  /// Empties `other`.
+  void absorb(Tally& other);
+
+ private:
+  Cases::value_type* last_ = nullptr;
+};
+
+/// Drops what turned out to be no race, and finds the cause of the rest.
+Outcome conclude(Tally& tally, const Kernel& kernel);
+
+}  // namespace warpsan::races
