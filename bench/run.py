@@ -13,11 +13,14 @@ import time
 from array import array
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 # Compilers may fuse and approximate differently, so reals may differ by this much of the largest one.
 TOLERANCE = 1e-4
 START_UP_RUNS = 11
 QUICK_SCALE = 0.01
+
+Values: TypeAlias = "array[int] | array[float]"
 
 
 class BenchError(Exception):
@@ -30,7 +33,7 @@ class Outcome:
 
     first: float
     warm: float
-    result: "array[float]"
+    result: Values
 
 
 def run(command: list[str], environment: dict[str, str] | None = None) -> str:
@@ -41,7 +44,7 @@ def run(command: list[str], environment: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
-def compare(expected: "array[float]", actual: "array[float]") -> None:
+def compare(expected: Values, actual: Values) -> None:
     """Raise unless the results agree: integers exactly, reals within the tolerance."""
     if len(expected) != len(actual):
         raise BenchError(f"PoCL gave {len(expected)} values, and warpsan {len(actual)}")

@@ -23,9 +23,8 @@ Constant from_double(double value) { return {Kind::f64, std::bit_cast<uint64_t>(
 template <typename T, typename... Base>
 std::optional<T> read_number(std::string_view digits, Base... base) {
   T value{};
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, base...);
+  if (error != std::errc() || stop != digits.end()) return std::nullopt;
   return value;
 }
 

@@ -36,7 +36,7 @@ class Lexer {
   const Token& peek() const { return token_; }
   bool at(Token::Kind kind) const { return token_.kind == kind; }
   bool at(std::string_view text) const { return token_.text == text; }
-  Position position() const { return {token_.text.data(), token_.line}; }
+  Position position() const { return {token_.text.begin(), token_.line}; }
 
   Token take();
   bool accept(std::string_view text) {

@@ -50,21 +50,21 @@ struct Register {
 
 struct Operand {
   enum class Kind : uint8_t {
-    reg,       ///< Body::registers[index]. A vector register is a `vector` of its elements, and `v.x` is one of them.
-    special,   ///< `name` is, for example, "%tid.x".
-    integer,   ///< `value`. Constant expressions and WARP_SZ are folded.
-    f32,       ///< `value` holds the bits of a 0f literal.
-    f64,       ///< `value` holds the bits of a 0d or decimal literal.
-    variable,  ///< Body::variables[index], plus `value` bytes.
-    parameter, ///< Function::parameters[index], plus `value` bytes.
-    result,    ///< Function::results[index], plus `value` bytes.
-    symbol,    ///< The module's variable or function `name`, plus `value` bytes; or a call prototype's label.
-    label,     ///< Before Body::instructions[index], which may be one past the last.
-    sink,      ///< `_`
-    address,   ///< `[elements[0] + value]`; a texture's `[a, b]` has more elements.
-    vector,    ///< `{elements...}`
-    list,      ///< `(elements...)` in a call; also the labels that a `.branchtargets` name stands for.
-    pair,      ///< `elements[0]|elements[1]`
+    reg,        ///< Body::registers[index]. A vector register is a `vector` of its elements, and `v.x` is one of them.
+    special,    ///< `name` is, for example, "%tid.x".
+    integer,    ///< `value`. Constant expressions and WARP_SZ are folded.
+    f32,        ///< `value` holds the bits of a 0f literal.
+    f64,        ///< `value` holds the bits of a 0d or decimal literal.
+    variable,   ///< Body::variables[index], plus `value` bytes.
+    parameter,  ///< Function::parameters[index], plus `value` bytes.
+    result,     ///< Function::results[index], plus `value` bytes.
+    symbol,     ///< The module's variable or function `name`, plus `value` bytes; or a call prototype's label.
+    label,      ///< Before Body::instructions[index], which may be one past the last.
+    sink,       ///< `_`
+    address,    ///< `[elements[0] + value]`; a texture's `[a, b]` has more elements.
+    vector,     ///< `{elements...}`
+    list,       ///< `(elements...)` in a call; also the labels that a `.branchtargets` name stands for.
+    pair,       ///< `elements[0]|elements[1]`
   };
 
   Kind kind = Kind::sink;
@@ -80,7 +80,7 @@ struct Location {
   uint32_t file = 0;  ///< For Module::file_path.
   uint32_t line = 0;
   uint32_t column = 0;
-  std::string_view function;          ///< The mangled name of the inlined function that this is in, if any.
+  std::string_view function;           ///< The mangled name of the inlined function that this is in, if any.
   std::optional<uint32_t> inlined_at;  ///< In Body::locations.
 };
 
@@ -115,9 +115,9 @@ struct Function {
   Linkage linkage = Linkage::internal;
   /// One declared as `.reg` is given here as if it were a `.param`, and the body moves it with ld.param or st.param.
   std::vector<Variable> parameters, results;
-  std::optional<Dim3> max_threads;       ///< .maxntid
-  std::optional<Dim3> required_threads;  ///< .reqntid
-  std::optional<Dim3> required_cluster;  ///< .reqnctapercluster
+  std::optional<Dim3> max_threads;        ///< .maxntid
+  std::optional<Dim3> required_threads;   ///< .reqntid
+  std::optional<Dim3> required_cluster;   ///< .reqnctapercluster
   std::optional<uint32_t> max_registers;  ///< .maxnreg
 };
 

@@ -63,7 +63,7 @@ Scopes::Declared* Scopes::find_in(Scope& scope, std::string_view name) {
     const std::string_view prefix = name.substr(0, name.size() - digits);
     const std::string_view suffix = name.substr(prefix.size());
     uint64_t number = 0;
-    if (std::from_chars(suffix.data(), suffix.data() + digits, number).ec != std::errc()) break;
+    if (std::from_chars(suffix.begin(), suffix.end(), number).ec != std::errc()) break;
     if (digits > 1 && suffix.front() == '0') continue;
     const auto range = scope.ranges.find(prefix);
     if (range != scope.ranges.end() && number < range->second.count) {
