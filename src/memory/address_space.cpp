@@ -5,12 +5,14 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <shared_mutex>
+#include <span>
 
 #include "memory/storage.h"
 #include "support/align.h"
@@ -22,6 +24,7 @@ using findings::ObjectKind;
 
 constexpr uint64_t kPage = 4096;
 constexpr uint64_t kLargestAllocation = 1ULL << 42;
+constexpr uint64_t kAllAddresses = 1ULL << 47;
 constexpr uint64_t kRegionBytes = 1ULL << 38;
 
 // A process has 2^47 addresses, so slots become narrower once very many allocations are live.
@@ -38,9 +41,7 @@ constexpr uint64_t kOpenSlot = 4 * kPage;
 constexpr uint64_t kQuarantinedSlots = 8192;
 constexpr uint64_t kQuarantinedAddresses = 1ULL << 41;
 
-void* as_pointer(uint64_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): addresses are what is managed here.
-}
+void* as_pointer(uint64_t address) { return reinterpret_cast<void*>(address); }
 
 bool is_open_to_host(ObjectKind kind) { return kind == ObjectKind::pinned || kind == ObjectKind::managed; }
 bool is_variable(ObjectKind kind) {
@@ -69,7 +70,7 @@ class Regions {
  public:
   explicit Regions(int protection) : protection_(protection) {}
   ~Regions() {
-    for (const auto& [start, bytes] : mappings_) munmap(start, bytes);
+    for (const auto& [start, bytes] : mappings()) munmap(as_pointer(start), bytes);
   }
   Regions(const Regions&) = delete;
   Regions& operator=(const Regions&) = delete;
@@ -80,15 +81,27 @@ class Regions {
     return next_ - span;
   }
 
+  bool contain(uint64_t address) const {
+    return std::ranges::any_of(mappings(), [&](const Mapping& mapping) { return address - mapping.start < mapping.bytes; });
+  }
+
  private:
+  struct Mapping {
+    uint64_t start, bytes;
+  };
+
+  std::span<const Mapping> mappings() const { return std::span(mappings_).first(count_); }
+
   /// Takes less than a whole region where `ulimit -v` or a sanitizer leaves no room for one.
   bool reserve(uint64_t least) {
+    if (count_ == mappings_.size()) return false;
     for (uint64_t bytes = std::max(kRegionBytes, least); bytes >= least; bytes /= 2) {
       if (void* start = map_lazily(nullptr, bytes, protection_)) {
         madvise(start, bytes, MADV_NOHUGEPAGE);
-        mappings_.emplace_back(start, bytes);
         next_ = reinterpret_cast<uintptr_t>(start);
         end_ = next_ + bytes;
+        mappings_[count_] = {next_, bytes};
+        ++count_;
         return true;
       }
     }
@@ -97,7 +110,8 @@ class Regions {
 
   int protection_;
   uint64_t next_ = 0, end_ = 0;
-  std::vector<std::pair<void*, uint64_t>> mappings_;
+  std::array<Mapping, kAllAddresses / kRegionBytes> mappings_{};
+  std::atomic<size_t> count_ = 0;
 };
 
 /// The entry with the highest key that is not above `address`, or null.
@@ -238,6 +252,10 @@ bool AddressSpace::release(Allocation& allocation, findings::Origin freed) {
   --state_->live_slots;
   state_->quarantine[slot.shape].push_back(&slot);
   return true;
+}
+
+bool AddressSpace::reserves(uint64_t address) const {
+  return state_->closed_regions.contain(address) || state_->open_regions.contain(address);
 }
 
 std::shared_ptr<Allocation> AddressSpace::nearest(uint64_t address) const {

@@ -28,6 +28,8 @@ class AddressSpace {
   /// False if it was released before. A `device_heap` block keeps its bytes while anyone holds a pointer to it.
   bool release(Allocation& allocation, findings::Origin freed);
 
+  /// Whether the address is one of those set aside for allocations. Takes no lock, so signal handlers may ask.
+  bool reserves(uint64_t address) const;
   /// The allocation, live or freed, that holds `address`; or else the one that the address has strayed from; or null.
   std::shared_ptr<Allocation> nearest(uint64_t address) const;
   /// In the order in which they were made.

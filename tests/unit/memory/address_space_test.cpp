@@ -21,7 +21,7 @@ std::shared_ptr<Allocation> allocate(AddressSpace& space, uint64_t size, ObjectK
 }
 
 void touch(const Allocation& allocation) {
-  *reinterpret_cast<volatile char*>(allocation.address) = 1;  // NOLINT(performance-no-int-to-ptr)
+  *reinterpret_cast<volatile char*>(allocation.address) = 1;
 }
 
 uint64_t resident_bytes() {

@@ -1,0 +1,12 @@
+# The library also answers to the driver's name. A program that links or opens libcuda.so.1 then starts on a machine
+# with no driver, and on a machine with one it cannot reach the real GPU unchecked.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(warpsan_preload MODULE ${sources})
+target_link_libraries(warpsan_preload PRIVATE warpsan_runtime)
+target_link_options(warpsan_preload PRIVATE
+  LINKER:-soname=libcuda.so.1 LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-Bsymbolic)
+set_target_properties(warpsan_preload PROPERTIES
+  OUTPUT_NAME warpsan
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,67 @@
+// What the library exports besides the driver's names. These run in every process that the program starts, and may be
+// called before any constructor.
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "preload/takeover.h"
+#include "runtime/allocations.h"
+#include "runtime/host/faults.h"
+
+namespace {
+
+using Free = void (*)(void*);
+
+constinit std::atomic<Free> next_free = nullptr;
+constinit std::atomic<bool> finding_next_free = false;
+
+/// Registered before main, so it runs after every destructor of the program and its libraries.
+[[gnu::constructor]] void start() {
+  warpsan::preload::take_over_runtimes();
+  on_exit([](int status, void*) { warpsan::runtime::finish_process(status); }, nullptr);
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+/// Every executable and library calls this profiling hook, if it is defined, just before its constructors. That is the
+/// moment between loading and registration which dlopen does not offer.
+void on_module_start() asm("__gmon_start__");
+void on_module_start() {
+  const int program_errno = errno;
+  warpsan::preload::take_over_runtimes();
+  errno = program_errno;
+}
+
+int set_action(int signal, const struct sigaction* action, struct sigaction* previous) asm("sigaction");
+int set_action(int signal, const struct sigaction* action, struct sigaction* previous) {
+  return warpsan::runtime::exchange_signal_action(signal, action, previous);
+}
+
+sighandler_t set_handler(int signal, sighandler_t handler) asm("signal");
+sighandler_t set_handler(int signal, sighandler_t handler) {
+  if (signal != SIGSEGV) return ssignal(signal, handler);  // glibc's other name for signal.
+  struct sigaction action{}, previous{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  return set_action(signal, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
+}
+
+void free_block(void* pointer) asm("free");
+void free_block(void* pointer) {
+  // All of CUDA's allocations start on a page, and few of malloc's do.
+  constexpr uintptr_t kPage = 4096;
+  if (warpsan::runtime::address_of(pointer) % kPage == 0 && warpsan::runtime::catch_host_free(pointer)) return;
+  // dlsym may itself free a message, which is then left allocated.
+  if (next_free == nullptr && !finding_next_free.exchange(true)) {
+    next_free = reinterpret_cast<Free>(dlsym(RTLD_NEXT, "free"));
+  }
+  if (const Free next = next_free) next(pointer);
+}
+}
+#pragma GCC visibility pop

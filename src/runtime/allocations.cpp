@@ -1,0 +1,106 @@
+#include "runtime/allocations.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/pointers.h"
+#include "support/align.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::FailedCall;
+using findings::ObjectKind;
+
+/// A program may ask for more than any card has to see whether it gets it, but a size beyond this is a mistake.
+constexpr uint64_t kLargestPlausibleSize = 1ULL << 42;
+
+uint64_t device_bytes_taken(ObjectKind kind, uint64_t size) {
+  constexpr uint64_t kGranule = 512;
+  return kind == ObjectKind::device ? align_up(size, kGranule) : 0;
+}
+
+uint64_t room_for(ObjectKind kind, const Device& device) {
+  if (kind == ObjectKind::device) return device.free_bytes();
+  if (kind == ObjectKind::managed) return kLargestPlausibleSize;
+  static const uint64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return host_bytes;
+}
+
+[[noreturn]] void fail_to_allocate(Call& call, uint64_t size, uint64_t room) {
+  const bool is_plausible = size <= kLargestPlausibleSize;
+  FailedCall failure{.call = call.describe(cudaErrorMemoryAllocation),
+                     .problem = is_plausible ? FailedCall::Problem::out_of_memory : FailedCall::Problem::absurd_size,
+                     .value = static_cast<int64_t>(size),
+                     .limit = static_cast<int64_t>(room),
+                     .is_probe = is_plausible};
+  History& history = call.runtime().history;
+  const findings::FindingId id = call.report(cudaErrorMemoryAllocation, failure);
+  if (is_plausible) {
+    history.tolerated_allocation = std::move(failure);
+  } else {
+    history.failed_allocation = id;
+  }
+  Call::fail_as_reported(cudaErrorMemoryAllocation);
+}
+
+}  // namespace
+
+std::shared_ptr<memory::Allocation> allocate(Call& call, Device& device, ObjectKind kind, uint64_t size,
+                                             AllocationDetails details) {
+  Runtime& runtime = call.runtime();
+  const uint64_t room = room_for(kind, device);
+  if (size > room) fail_to_allocate(call, size, room);
+  auto allocation =
+      runtime.memory.allocate({.kind = kind, .size = size, .device = device.ordinal(), .allocated = call.origin()});
+  if (!allocation) fail_to_allocate(call, size, 0);
+
+  device.used_bytes += device_bytes_taken(kind, size);
+  if (details.pool) {
+    details.pool->used += size;
+    details.pool->most_used = std::max(details.pool->most_used, details.pool->used);
+  }
+  if (details.pool || details.host_flags != 0) runtime.allocation_details[allocation->object.id] = std::move(details);
+  return allocation;
+}
+
+std::shared_ptr<memory::Allocation> find_to_free(Call& call, const void* pointer,
+                                                 std::initializer_list<ObjectKind> kinds,
+                                                 cudaError_t error_for_host_memory) {
+  auto allocation = find_live(call.runtime(), address_of(pointer));
+  if (allocation && allocation->address == address_of(pointer) && allocation->object.name.empty() &&
+      std::ranges::count(kinds, allocation->object.kind) != 0) {
+    return allocation;
+  }
+  const findings::Pointee pointee = describe_pointer(call, address_of(pointer));
+  blame_earlier_finding(call, pointee);
+  if (pointee.object && !pointee.object->freed) call.runtime().history.misfreed.insert(pointee.object->id);
+  call.fail(pointee.object ? cudaErrorInvalidValue : error_for_host_memory, findings::BadFree{.pointer = pointee});
+}
+
+void release(Runtime& runtime, memory::Allocation& allocation, const findings::Origin& origin) {
+  const findings::Object& object = allocation.object;
+  if (!runtime.memory.release(allocation, origin)) return;
+  runtime.devices[object.device]->used_bytes -= device_bytes_taken(object.kind, object.size);
+  const auto details = runtime.allocation_details.extract(object.id);
+  if (details && details.mapped().pool) details.mapped().pool->used -= object.size;
+}
+
+const AllocationDetails* details_of(const Runtime& runtime, const memory::Allocation& allocation) {
+  const auto found = runtime.allocation_details.find(allocation.object.id);
+  return found == runtime.allocation_details.end() ? nullptr : &found->second;
+}
+
+bool catch_host_free(void* pointer) {
+  Runtime* runtime = Runtime::if_created();
+  if (runtime == nullptr || !runtime->memory.reserves(address_of(pointer))) return false;
+  Call call("free", DefaultStream::legacy);
+  const findings::Pointee pointee = describe_pointer(call, address_of(pointer));
+  if (!pointee.object) return false;
+  runtime->history.misfreed.insert(pointee.object->id);
+  call.report(cudaSuccess, findings::BadFree{.pointer = pointee});
+  return true;
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,205 @@
+// Which of these make the host wait: CUDA Runtime API, "API synchronization behavior".
+#include <optional>
+
+#include "runtime/api/entry.h"
+#include "runtime/loading.h"
+#include "runtime/pointers.h"
+#include "runtime/regions.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::BadCopy;
+
+/// The stream that an Async call names; nothing for a synchronous call.
+using Async = std::optional<cudaStream_t>;
+constexpr Async kSynchronous;
+
+Region region_at(const void* pointer, uint64_t pitch = 0) { return {.address = address_of(pointer), .pitch = pitch}; }
+
+Region region_at(const cudaPitchedPtr& volume, const cudaPos& position) {
+  const uint64_t slice_pitch = volume.pitch * volume.ysize;
+  return {.address = address_of(volume.ptr) + position.z * slice_pitch + position.y * volume.pitch + position.x,
+          .pitch = volume.pitch,
+          .slice_pitch = slice_pitch};
+}
+
+bool is_on_host(const Region& region) { return !region.allocation || is_host_memory(region.allocation->object.kind); }
+
+void require_direction(Call& call, cudaMemcpyKind kind, bool is_allowed) {
+  if (is_allowed) return;
+  const auto direction = std::min<unsigned>(kind, static_cast<unsigned>(BadCopy::Direction::invalid));
+  call.fail(cudaErrorInvalidMemcpyDirection,
+            BadCopy{.problem = BadCopy::Problem::bad_direction, .direction = static_cast<BadCopy::Direction>(direction)});
+}
+
+void require_fit(Call& call, cudaError_t error, BadCopy evidence, const void* pointer) {
+  if (evidence.bytes <= evidence.available) return;
+  evidence.pointer = describe_pointer(call, address_of(pointer));
+  call.fail(error, std::move(evidence));
+}
+
+/// Which of its two errors a GPU gives depends on whether the pitch comes into play (observed).
+void check_volume(Call& call, const cudaPitchedPtr& volume, const cudaPos& position, const Extent& extent,
+                  bool is_source, cudaError_t pitch_error) {
+  if (extent.empty()) return;
+  const bool has_rows = extent.height > 1 || extent.depth > 1;
+  if (has_rows || volume.pitch != 0) {
+    require_fit(call, has_rows && extent.width > volume.pitch ? pitch_error : cudaErrorInvalidValue,
+                {.problem = BadCopy::Problem::pitch,
+                 .is_source = is_source,
+                 .bytes = position.x + extent.width,
+                 .available = volume.pitch},
+                volume.ptr);
+  }
+  if (extent.depth > 1 || volume.ysize != 0) {
+    require_fit(call, extent.depth > 1 && extent.height > volume.ysize ? pitch_error : cudaErrorInvalidValue,
+                {.problem = BadCopy::Problem::slice_height,
+                 .is_source = is_source,
+                 .bytes = position.y + extent.height,
+                 .available = volume.ysize},
+                volume.ptr);
+  }
+}
+
+void copy(Call& call, Copy wanted, cudaMemcpyKind kind, Async async) {
+  const auto stream = call.stream(async.value_or(nullptr));
+  require_direction(call, kind, static_cast<unsigned>(kind) <= cudaMemcpyDefault);
+  if (wanted.extent.empty()) return;
+  Copy checked = check_copy(call, std::move(wanted), kind);
+  const bool waits = async ? !checked.to.allocation : is_on_host(checked.to) || is_on_host(checked.from);
+  submit(call, *stream, std::move(checked));
+  if (waits) wait(call, stream.get());
+}
+
+void copy_linear(Call& call, void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Async async) {
+  copy(call, {region_at(to), region_at(from), {bytes}}, kind, async);
+}
+
+void copy_volume(Call& call, const cudaMemcpy3DParms& wanted, Async async) {
+  if (wanted.srcArray != nullptr || wanted.dstArray != nullptr) {
+    call.fail_unsupported(findings::UnsupportedUse::What::feature, "CUDA arrays");
+  }
+  const Extent extent{wanted.extent.width, wanted.extent.height, wanted.extent.depth};
+  check_volume(call, wanted.dstPtr, wanted.dstPos, extent, false, cudaErrorInvalidPitchValue);
+  check_volume(call, wanted.srcPtr, wanted.srcPos, extent, true, cudaErrorInvalidPitchValue);
+  copy(call, {region_at(wanted.dstPtr, wanted.dstPos), region_at(wanted.srcPtr, wanted.srcPos), extent}, wanted.kind,
+       async);
+}
+
+void copy_2d(Call& call, void* to, size_t to_pitch, void* from, size_t from_pitch, size_t width, size_t height,
+             cudaMemcpyKind kind, Async async) {
+  copy_volume(call, {.srcPtr = {from, from_pitch}, .dstPtr = {to, to_pitch}, .extent = {width, height, 1}, .kind = kind},
+              async);
+}
+
+void copy_3d(Call& call, const cudaMemcpy3DParms* wanted, Async async) {
+  copy_volume(call, call.deref(wanted, "p"), async);
+}
+
+void copy_peer(Call& call, void* to, int to_device, const void* from, int from_device, size_t bytes, Async async) {
+  call.device_at(to_device);
+  call.device_at(from_device);
+  copy_linear(call, to, from, bytes, cudaMemcpyDeviceToDevice, async);
+}
+
+void copy_3d_peer(Call& call, const cudaMemcpy3DPeerParms* parameters, Async async) {
+  const cudaMemcpy3DPeerParms& p = call.deref(parameters, "p");
+  call.device_at(p.dstDevice);
+  call.device_at(p.srcDevice);
+  copy_volume(call, {p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr, p.extent, cudaMemcpyDeviceToDevice},
+              async);
+}
+
+void* symbol_address(Call& call, const void* symbol, size_t offset) {
+  return as_pointer(find_variable(call, call.device(), symbol)->address + offset);
+}
+
+void copy_to_symbol(Call& call, const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                    Async async) {
+  if (bytes == 0) return;
+  void* to = symbol_address(call, symbol, offset);
+  require_direction(call, kind, kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost);
+  copy_linear(call, to, from, bytes, kind, async);
+}
+
+void copy_from_symbol(Call& call, void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                      Async async) {
+  if (bytes == 0) return;
+  const void* from = symbol_address(call, symbol, offset);
+  require_direction(call, kind, kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice);
+  copy_linear(call, to, from, bytes, kind, async);
+}
+
+void fill(Call& call, const Region& region, const Extent& extent, int value, Async async) {
+  const auto stream = call.stream(async.value_or(nullptr));
+  if (extent.empty()) return;
+  Fill checked{check_device_region(call, region, extent), extent, static_cast<std::byte>(value)};
+  const bool waits = !async && is_on_host(checked.to);
+  submit(call, *stream, std::move(checked));
+  if (waits) wait(call, stream.get());
+}
+
+void fill_linear(Call& call, void* to, int value, size_t bytes, Async async) {
+  fill(call, region_at(to), {bytes}, value, async);
+}
+
+void fill_3d(Call& call, cudaPitchedPtr volume, int value, cudaExtent size, Async async) {
+  const Extent extent{size.width, size.height, size.depth};
+  if (extent.height > 1 || extent.depth > 1) check_volume(call, volume, {}, extent, false, cudaErrorInvalidValue);
+  fill(call, region_at(volume, {}), extent, value, async);
+}
+
+void fill_2d(Call& call, void* to, size_t pitch, int value, size_t width, size_t height, Async async) {
+  fill_3d(call, {to, pitch}, value, {width, height, 1}, async);
+}
+
+/// Makes a call's two forms from one function, whose last parameter is an Async.
+template <auto Implementation, typename... Arguments>
+struct Forms {
+  static void synchronous(Call& call, Arguments... arguments) { Implementation(call, arguments..., kSynchronous); }
+  static void asynchronous(Call& call, Arguments... arguments, cudaStream_t stream) {
+    Implementation(call, arguments..., stream);
+  }
+};
+
+using Kind = cudaMemcpyKind;
+using Memcpy = Forms<copy_linear, void*, const void*, size_t, Kind>;
+using Memcpy2D = Forms<copy_2d, void*, size_t, void*, size_t, size_t, size_t, Kind>;
+using Memcpy3D = Forms<copy_3d, const cudaMemcpy3DParms*>;
+using MemcpyPeer = Forms<copy_peer, void*, int, const void*, int, size_t>;
+using Memcpy3DPeer = Forms<copy_3d_peer, const cudaMemcpy3DPeerParms*>;
+using MemcpyToSymbol = Forms<copy_to_symbol, const void*, const void*, size_t, size_t, Kind>;
+using MemcpyFromSymbol = Forms<copy_from_symbol, void*, const void*, size_t, size_t, Kind>;
+using Memset = Forms<fill_linear, void*, int, size_t>;
+using Memset2D = Forms<fill_2d, void*, size_t, int, size_t, size_t>;
+using Memset3D = Forms<fill_3d, cudaPitchedPtr, int, cudaExtent>;
+
+}  // namespace
+
+EntryPoints copy_entry_points() {
+  return {
+      entry<"cudaMemcpy", Memcpy::synchronous>(),
+      entry<"cudaMemcpyAsync", Memcpy::asynchronous>(),
+      entry<"cudaMemcpy2D", Memcpy2D::synchronous>(),
+      entry<"cudaMemcpy2DAsync", Memcpy2D::asynchronous>(),
+      entry<"cudaMemcpy3D", Memcpy3D::synchronous>(),
+      entry<"cudaMemcpy3DAsync", Memcpy3D::asynchronous>(),
+      entry<"cudaMemcpyPeer", MemcpyPeer::synchronous>(),
+      entry<"cudaMemcpyPeerAsync", MemcpyPeer::asynchronous>(),
+      entry<"cudaMemcpy3DPeer", Memcpy3DPeer::synchronous>(),
+      entry<"cudaMemcpy3DPeerAsync", Memcpy3DPeer::asynchronous>(),
+      entry<"cudaMemcpyToSymbol", MemcpyToSymbol::synchronous>(),
+      entry<"cudaMemcpyToSymbolAsync", MemcpyToSymbol::asynchronous>(),
+      entry<"cudaMemcpyFromSymbol", MemcpyFromSymbol::synchronous>(),
+      entry<"cudaMemcpyFromSymbolAsync", MemcpyFromSymbol::asynchronous>(),
+      entry<"cudaMemset", Memset::synchronous>(),
+      entry<"cudaMemsetAsync", Memset::asynchronous>(),
+      entry<"cudaMemset2D", Memset2D::synchronous>(),
+      entry<"cudaMemset2DAsync", Memset2D::asynchronous>(),
+      entry<"cudaMemset3D", Memset3D::synchronous>(),
+      entry<"cudaMemset3DAsync", Memset3D::asynchronous>(),
+  };
+}
+
+}  // namespace warpsan::runtime

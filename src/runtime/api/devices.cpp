@@ -1,0 +1,208 @@
+#include <bit>
+
+#include "runtime/allocations.h"
+#include "runtime/api/entry.h"
+#include "runtime/work.h"
+#include "support/align.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::FailedCall;
+
+void cudaGetDeviceCount(Call& call, int* count) {
+  call.deref(count, "count") = static_cast<int>(call.runtime().devices.size());
+}
+
+void cudaGetDevice(Call& call, int* device) { call.deref(device, "device") = this_thread().device; }
+void cudaSetDevice(Call& call, int device) { this_thread().device = call.device_at(device).ordinal(); }
+
+void set_flags(Call& call, Device& device, unsigned flags) {
+  call.require((flags & ~cudaDeviceMask) == 0 && std::popcount(flags & cudaDeviceScheduleMask) <= 1, "flags", flags);
+  device.flags = flags;
+}
+
+void cudaSetDeviceFlags(Call& call, unsigned flags) { set_flags(call, call.device_at(this_thread().device), flags); }
+
+void cudaGetDeviceFlags(Call& call, unsigned* flags) {
+  call.deref(flags, "flags") = call.device_at(this_thread().device).flags | cudaDeviceMapHost;
+}
+
+void cudaInitDevice(Call& call, int ordinal, unsigned device_flags, unsigned flags) {
+  Device& device = call.device_at(ordinal);
+  if ((flags & cudaInitDeviceFlagsAreValid) != 0) set_flags(call, device, device_flags);
+}
+
+void cudaDeviceSynchronize(Call& call) { wait(call, &call.device()); }
+
+void cudaDeviceReset(Call& call) {
+  Runtime& runtime = call.runtime();
+  const int ordinal = this_thread().device;
+  Device& old = call.device_at(ordinal);
+  if (!old.fault) wait(call, &call.device());
+  Runtime::flush_output(old);
+
+  const findings::Origin origin = call.origin();
+  for (const auto& allocation : runtime.memory.live_allocations()) {
+    if (allocation->object.device == ordinal) release(runtime, *allocation, origin);
+  }
+  runtime.streams.destroy_all(ordinal, origin);
+  runtime.events.destroy_all(ordinal, origin);
+  runtime.pools.destroy_all(ordinal, origin);
+  for (const auto& other : runtime.devices) other->state.peers &= ~(uint64_t{1} << ordinal);
+
+  auto fresh = std::make_unique<Device>(ordinal, old.profile);
+  // After a trap, only a new process gets the device back (observed).
+  if (old.fault) fresh->fault = Fault{cudaErrorDevicesUnavailable, old.fault->cause, true};
+  runtime.devices[ordinal] = std::move(fresh);
+}
+
+/// The limits that warpsan only remembers, with an H100's defaults.
+uint64_t& other_limit(Call& call, Device& device, cudaLimit limit) {
+  if (device.other_limits.empty()) {
+    device.other_limits = {
+        {cudaLimitPrintfFifoSize, 65536 * uint64_t{device.profile.limits.multiprocessors}},
+        {cudaLimitDevRuntimePendingLaunchCount, 2048},
+        {cudaLimitMaxL2FetchGranularity, 64},
+        {cudaLimitPersistingL2CacheSize, uint64_t(device.profile.attributes.at("MaxPersistingL2CacheSize")) * 3 / 10}};
+  }
+  const auto found = device.other_limits.find(limit);
+  if (found != device.other_limits.end()) return found->second;
+  call.fail(cudaErrorUnsupportedLimit, FailedCall{.argument = "limit", .value = limit, .is_probe = true});
+}
+
+void cudaDeviceGetLimit(Call& call, size_t* value, cudaLimit limit) {
+  Device& device = call.device();
+  size_t& result = call.deref(value, "pValue");
+  if (limit == cudaLimitStackSize) {
+    result = device.state.stack_limit;
+  } else if (limit == cudaLimitMallocHeapSize) {
+    result = device.state.heap_limit;
+  } else {
+    result = other_limit(call, device, limit);
+  }
+}
+
+void cudaDeviceSetLimit(Call& call, cudaLimit limit, size_t value) {
+  // The roundings were observed; the stack's bound is a thread's local memory.
+  constexpr uint64_t kStackUnit = 16, kLargestStack = 512 << 10, kHeapUnit = 64 << 10, kSmallestHeap = 4 << 20;
+  Device& device = call.device();
+  if (limit == cudaLimitStackSize) {
+    call.require_at_most(kLargestStack, "value", value);
+    device.state.stack_limit = align_up(value, kStackUnit);
+  } else if (limit == cudaLimitMallocHeapSize) {
+    if (device.heap_is_fixed) call.fail(cudaErrorInvalidValue, FailedCall{.problem = FailedCall::Problem::heap_in_use});
+    device.state.heap_limit = std::max(align_up(value, kHeapUnit), kSmallestHeap);
+  } else {
+    other_limit(call, device, limit) = value;
+  }
+}
+
+void cudaDeviceSetCacheConfig(Call& call, cudaFuncCache preference) {
+  call.require_at_most(cudaFuncCachePreferEqual, "cacheConfig", preference);
+  call.device().cache_preference = preference;
+}
+
+void cudaDeviceGetCacheConfig(Call& call, cudaFuncCache* preference) {
+  call.deref(preference, "pCacheConfig") = call.device().cache_preference;
+}
+
+// Since Maxwell the banks are four bytes wide, whatever is asked for.
+void cudaDeviceSetSharedMemConfig(Call& call, unsigned /*config*/) { call.device(); }
+void cudaDeviceGetSharedMemConfig(Call& call, unsigned* config) { call.deref(config, "pConfig") = 1; }
+
+// There is no profiler to start and no cache to reset.
+void cudaProfilerStart(Call& call) { call.device(); }
+void cudaProfilerStop(Call& call) { call.device(); }
+void cudaCtxResetPersistingL2Cache(Call& call) { call.device(); }
+
+void cudaMemGetInfo(Call& call, size_t* free, size_t* total) {
+  const Device& device = call.device();
+  if (free != nullptr) *free = device.free_bytes();
+  if (total != nullptr) *total = device.profile.memory_bytes;
+}
+
+bool can_access(const Device& device, const Device& peer) {
+  return &device != &peer && device.profile.peer_access && device.profile.product == peer.profile.product;
+}
+
+void cudaDeviceCanAccessPeer(Call& call, int* can, int device, int peer) {
+  call.deref(can, "canAccessPeer") = can_access(call.device_at(device), call.device_at(peer)) ? 1 : 0;
+}
+
+void cudaDeviceGetP2PAttribute(Call& call, int* value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  const bool linked = can_access(call.device_at(device), call.device_at(peer));
+  call.deref(value, "value") = attribute == cudaDevP2PAttrAccessSupported && linked ? 1 : 0;
+}
+
+[[noreturn]] void fail_for_peer(Call& call, cudaError_t error, FailedCall::Problem problem, int peer) {
+  call.fail(error, FailedCall{.problem = problem,
+                              .value = peer,
+                              .limit = this_thread().device,
+                              .is_probe = problem != FailedCall::Problem::peer_unreachable});
+}
+
+void cudaDeviceEnablePeerAccess(Call& call, int peer, unsigned flags) {
+  Device& device = call.device();
+  call.require(flags == 0, "flags", flags);
+  if (!can_access(device, call.device_at(peer))) {
+    fail_for_peer(call, cudaErrorPeerAccessUnsupported, FailedCall::Problem::peer_unreachable, peer);
+  }
+  const uint64_t bit = uint64_t{1} << peer;
+  if ((device.state.peers & bit) != 0) {
+    fail_for_peer(call, cudaErrorPeerAccessAlreadyEnabled, FailedCall::Problem::peer_already_enabled, peer);
+  }
+  device.state.peers |= bit;
+}
+
+void cudaDeviceDisablePeerAccess(Call& call, int peer) {
+  Device& device = call.device();
+  const uint64_t bit = uint64_t{1} << call.device_at(peer).ordinal();
+  if ((device.state.peers & bit) == 0) {
+    fail_for_peer(call, cudaErrorPeerAccessNotEnabled, FailedCall::Problem::peer_not_enabled, peer);
+  }
+  device.state.peers &= ~bit;
+}
+
+void cudaRuntimeGetVersion(Call& call, int* version) { call.deref(version, "runtimeVersion") = call.runtime().version; }
+void cudaDriverGetVersion(Call& call, int* version) { call.deref(version, "driverVersion") = call.runtime().version; }
+
+}  // namespace
+
+EntryPoints device_entry_points() {
+  return {
+      WARPSAN_ENTRY(cudaGetDeviceCount),
+      WARPSAN_ENTRY(cudaGetDevice),
+      WARPSAN_ENTRY(cudaSetDevice),
+      WARPSAN_ENTRY(cudaSetDeviceFlags),
+      WARPSAN_ENTRY(cudaGetDeviceFlags),
+      WARPSAN_ENTRY(cudaInitDevice),
+      WARPSAN_ENTRY(cudaDeviceSynchronize),
+      WARPSAN_ENTRY(cudaDeviceReset),
+      WARPSAN_ENTRY(cudaDeviceGetLimit),
+      WARPSAN_ENTRY(cudaDeviceSetLimit),
+      WARPSAN_ENTRY(cudaDeviceSetCacheConfig),
+      WARPSAN_ENTRY(cudaDeviceGetCacheConfig),
+      WARPSAN_ENTRY(cudaDeviceSetSharedMemConfig),
+      WARPSAN_ENTRY(cudaDeviceGetSharedMemConfig),
+      WARPSAN_ENTRY(cudaProfilerStart),
+      WARPSAN_ENTRY(cudaProfilerStop),
+      WARPSAN_ENTRY(cudaCtxResetPersistingL2Cache),
+      WARPSAN_ENTRY(cudaMemGetInfo),
+      WARPSAN_ENTRY(cudaDeviceCanAccessPeer),
+      WARPSAN_ENTRY(cudaDeviceGetP2PAttribute),
+      WARPSAN_ENTRY(cudaDeviceEnablePeerAccess),
+      WARPSAN_ENTRY(cudaDeviceDisablePeerAccess),
+      WARPSAN_ENTRY(cudaRuntimeGetVersion),
+      WARPSAN_ENTRY(cudaDriverGetVersion),
+      // Removed in CUDA 13.
+      entry<"cudaThreadSynchronize", cudaDeviceSynchronize>(),
+      entry<"cudaThreadExit", cudaDeviceReset>(),
+      entry<"cudaThreadGetLimit", cudaDeviceGetLimit>(),
+      entry<"cudaThreadSetLimit", cudaDeviceSetLimit>(),
+      entry<"cudaThreadSetCacheConfig", cudaDeviceSetCacheConfig>(),
+      entry<"cudaThreadGetCacheConfig", cudaDeviceGetCacheConfig>(),
+  };
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,80 @@
+#include "runtime/api/entry.h"
+#include "runtime/work.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::FailedCall;
+
+void cudaEventCreateWithFlags(Call& call, cudaEvent_t* handle, unsigned flags) {
+  constexpr unsigned kAllFlags = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
+  const Device& device = call.device();
+  cudaEvent_t& result = call.deref(handle, "event");
+  const bool times_across_processes = (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess;
+  call.require((flags & ~kAllFlags) == 0 && !times_across_processes, "flags", flags);
+  Event& event = *call.runtime().events.create(device.ordinal(), call.origin());
+  event.flags = flags;
+  result = as_pointer<cudaEvent_t>(event.handle);
+}
+
+void cudaEventCreate(Call& call, cudaEvent_t* handle) { cudaEventCreateWithFlags(call, handle, cudaEventDefault); }
+
+void cudaEventDestroy(Call& call, cudaEvent_t event) { call.runtime().events.destroy(*call.event(event), call.origin()); }
+
+void cudaEventRecordWithFlags(Call& call, cudaEvent_t event_handle, cudaStream_t stream_handle, unsigned flags) {
+  const auto event = call.event(event_handle);
+  const auto stream = call.stream(stream_handle);
+  call.require((flags & ~cudaEventRecordExternal) == 0, "flags", flags);
+  call.require_on_device(*event, stream->device);
+  submit(call, *stream, EventRecord{event});
+}
+
+void cudaEventRecord(Call& call, cudaEvent_t event, cudaStream_t stream) {
+  cudaEventRecordWithFlags(call, event, stream, 0);
+}
+
+void cudaEventSynchronize(Call& call, cudaEvent_t handle) {
+  const auto event = call.event(handle);
+  if (event->recorded_at) wait(call, event.get());
+}
+
+auto time_of(Call& call, const Event& event, const char* argument) {
+  const bool is_timed = (event.flags & cudaEventDisableTiming) == 0;
+  if (is_timed && event.recorded_at) return *event.recorded_at;
+  call.fail(cudaErrorInvalidResourceHandle,
+            FailedCall{.problem = is_timed ? FailedCall::Problem::event_not_recorded : FailedCall::Problem::event_not_timed,
+                       .argument = argument,
+                       .related = event.created});
+}
+
+void cudaEventElapsedTime(Call& call, float* milliseconds, cudaEvent_t start_handle, cudaEvent_t end_handle) {
+  float& result = call.deref(milliseconds, "ms");
+  const auto start = call.event(start_handle);
+  const auto end = call.event(end_handle);
+  call.require_on_device(*end, start->device);
+  const auto started = time_of(call, *start, "start");
+  const auto ended = time_of(call, *end, "end");
+  // On a GPU this call succeeds only if both events have been reached.
+  wait(call, start.get());
+  wait(call, end.get());
+  result = std::chrono::duration<float, std::milli>(ended - started).count();
+  note_timing(call.runtime());
+}
+
+}  // namespace
+
+EntryPoints event_entry_points() {
+  return {
+      WARPSAN_ENTRY(cudaEventCreateWithFlags),
+      WARPSAN_ENTRY(cudaEventCreate),
+      WARPSAN_ENTRY(cudaEventDestroy),
+      WARPSAN_ENTRY(cudaEventRecordWithFlags),
+      WARPSAN_ENTRY(cudaEventRecord),
+      WARPSAN_ENTRY(cudaEventSynchronize),
+      entry<"cudaEventQuery", cudaEventSynchronize>(),  // Work is done as it is submitted.
+      WARPSAN_ENTRY(cudaEventElapsedTime),
+      WARPSAN_ENTRY(cudaEventElapsedTime).named("cudaEventElapsedTime_v2"),
+  };
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,113 @@
+#include "runtime/api/entry.h"
+#include "runtime/work.h"
+
+namespace warpsan::runtime {
+namespace {
+
+constexpr int kLeastPriority = 0, kGreatestPriority = -5;
+
+void cudaDeviceGetStreamPriorityRange(Call& call, int* least, int* greatest) {
+  call.device();
+  if (least != nullptr) *least = kLeastPriority;
+  if (greatest != nullptr) *greatest = kGreatestPriority;
+}
+
+void cudaStreamCreateWithPriority(Call& call, cudaStream_t* handle, unsigned flags, int priority) {
+  const Device& device = call.device();
+  cudaStream_t& result = call.deref(handle, "pStream");
+  call.require((flags & ~cudaStreamNonBlocking) == 0, "flags", flags);
+  Stream& stream = *call.runtime().streams.create(device.ordinal(), call.origin());
+  stream.flags = flags;
+  stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+  result = as_pointer<cudaStream_t>(stream.handle);
+}
+
+void cudaStreamCreateWithFlags(Call& call, cudaStream_t* handle, unsigned flags) {
+  cudaStreamCreateWithPriority(call, handle, flags, kLeastPriority);
+}
+
+void cudaStreamCreate(Call& call, cudaStream_t* handle) { cudaStreamCreateWithFlags(call, handle, cudaStreamDefault); }
+
+void cudaStreamDestroy(Call& call, cudaStream_t handle) {
+  const auto stream = call.stream(handle);
+  if (stream->kind != Stream::Kind::created) {
+    call.fail(cudaErrorInvalidResourceHandle,
+              findings::BadLifecycle{.noun = std::string(Stream::kNoun), .handle = address_of(handle)});
+  }
+  call.runtime().streams.destroy(*stream, call.origin());
+}
+
+void cudaStreamSynchronize(Call& call, cudaStream_t stream) { wait(call, call.stream(stream).get()); }
+
+void cudaStreamWaitEvent(Call& call, cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  call.require((flags & ~cudaEventWaitExternal) == 0, "flags", flags);
+  submit(call, *call.stream(stream), EventWait{call.event(event)});
+}
+
+void cudaLaunchHostFunc(Call& call, cudaStream_t stream, cudaHostFn_t function, void* data) {
+  call.deref(function, "fn");
+  const auto run = [=](cudaError_t status) {
+    if (status == cudaSuccess) function(data);
+  };
+  submit(call, *call.stream(stream), HostFunction{run});
+}
+
+void cudaStreamAddCallback(Call& call, cudaStream_t stream, void (*callback)(cudaStream_t, cudaError_t, void*),
+                           void* data, unsigned flags) {
+  call.deref(callback, "callback");
+  call.require(flags == 0, "flags", flags);
+  submit(call, *call.stream(stream), HostFunction{[=](cudaError_t status) { callback(stream, status, data); }});
+}
+
+void cudaStreamGetFlags(Call& call, cudaStream_t stream, unsigned* flags) {
+  call.deref(flags, "flags") = call.stream(stream)->flags;
+}
+
+void cudaStreamGetPriority(Call& call, cudaStream_t stream, int* priority) {
+  call.deref(priority, "priority") = call.stream(stream)->priority;
+}
+
+void cudaStreamGetDevice(Call& call, cudaStream_t stream, int* device) {
+  call.deref(device, "device") = call.stream(stream)->device;
+}
+
+void cudaStreamGetId(Call& call, cudaStream_t handle, uint64_t* id) {
+  const auto stream = call.stream(handle);
+  call.deref(id, "streamId") = stream->kind == Stream::Kind::legacy ? stream->device + 1 : stream->handle;
+}
+
+/// Every attribute of a stream only tunes speed.
+void cudaStreamSetAttribute(Call& call, cudaStream_t stream, int /*attribute*/, const cudaLaunchAttributeValue* value) {
+  call.stream(stream);
+  call.deref(value, "value");
+}
+
+void cudaStreamIsCapturing(Call& call, cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  call.stream(stream);
+  call.deref(status, "pCaptureStatus") = cudaStreamCaptureStatusNone;
+}
+
+}  // namespace
+
+EntryPoints stream_entry_points() {
+  return {
+      WARPSAN_ENTRY(cudaDeviceGetStreamPriorityRange),
+      WARPSAN_ENTRY(cudaStreamCreateWithPriority),
+      WARPSAN_ENTRY(cudaStreamCreateWithFlags),
+      WARPSAN_ENTRY(cudaStreamCreate),
+      WARPSAN_ENTRY(cudaStreamDestroy),
+      WARPSAN_ENTRY(cudaStreamSynchronize),
+      entry<"cudaStreamQuery", cudaStreamSynchronize>(),  // Work is done as it is submitted.
+      WARPSAN_ENTRY(cudaStreamWaitEvent),
+      WARPSAN_ENTRY(cudaLaunchHostFunc),
+      WARPSAN_ENTRY(cudaStreamAddCallback),
+      WARPSAN_ENTRY(cudaStreamGetFlags),
+      WARPSAN_ENTRY(cudaStreamGetPriority),
+      WARPSAN_ENTRY(cudaStreamGetDevice),
+      WARPSAN_ENTRY(cudaStreamGetId),
+      WARPSAN_ENTRY(cudaStreamSetAttribute),
+      WARPSAN_ENTRY(cudaStreamIsCapturing),
+  };
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,197 @@
+#include "runtime/call.h"
+
+#include <xmmintrin.h>
+
+#include <cerrno>
+
+#include "runtime/errors.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::BadLifecycle;
+using findings::FailedCall;
+using findings::UnsupportedUse;
+
+struct Failure {
+  cudaError_t error;
+};
+
+/// Gives warpsan the default floating-point mode, and the program its own mode, flags and errno back.
+class HiddenFromProgram {
+ public:
+  HiddenFromProgram() { _mm_setcsr(kDefaultMode); }
+  ~HiddenFromProgram() {
+    _mm_setcsr(mode_);
+    errno = errno_;
+  }
+  HiddenFromProgram(const HiddenFromProgram&) = delete;
+  HiddenFromProgram& operator=(const HiddenFromProgram&) = delete;
+
+ private:
+  static constexpr unsigned kDefaultMode = _MM_MASK_MASK;
+
+  int errno_ = errno;
+  unsigned mode_ = _mm_getcsr();
+};
+
+}  // namespace
+
+cudaError_t Call::run(const char* name, DefaultStream default_stream, Body body, void* arguments) {
+  const HiddenFromProgram hidden;
+  Call call(name, default_stream);
+  try {
+    call.begin();
+    body(call, arguments);
+    return cudaSuccess;
+  } catch (const Failure& failure) {
+    call.runtime_.history.has_failure = true;
+    return this_thread().last_error = failure.error;
+  } catch (const std::exception& error) {
+    call.report(cudaErrorUnknown, UnsupportedUse{.what = UnsupportedUse::What::internal_error, .detail = error.what()});
+    return this_thread().last_error = cudaErrorUnknown;
+  }
+}
+
+void Call::begin() {
+  runtime_.schedule_teardown();
+  if (this_thread().serial == 0) this_thread().serial = ++runtime_.threads;
+  if (runtime_.torn_down) {
+    runtime_.history.called_after_teardown = true;
+    fail(cudaErrorCudartUnloading,
+         BadLifecycle{.problem = BadLifecycle::Problem::after_teardown, .created = runtime_.started});
+  }
+  if (runtime_.forked) {
+    fail(cudaErrorInitializationError,
+         BadLifecycle{.problem = BadLifecycle::Problem::after_fork, .created = runtime_.started});
+  }
+  if (!runtime_.started) runtime_.start(origin());
+  if (runtime_.devices.empty()) {
+    const bool is_probe = name() == "cudaGetDeviceCount";
+    fail(cudaErrorNoDevice, FailedCall{.problem = FailedCall::Problem::no_visible_device, .is_probe = is_probe});
+  }
+}
+
+findings::StackId Call::stack() {
+  if (stack_ == 0) stack_ = runtime_.stacks.current().id;
+  return stack_;
+}
+
+Device& Call::device() {
+  if (this_thread().in_host_function) {
+    fail(cudaErrorNotPermitted, BadLifecycle{.problem = BadLifecycle::Problem::in_host_function});
+  }
+  Device& current = *runtime_.devices[this_thread().device];
+  if (current.fault && current.fault->seen_by_host) fail_because(current.fault->cause, current.fault->error);
+  return current;
+}
+
+Device& Call::device_at(int ordinal) {
+  const int64_t count = std::ssize(runtime_.devices);
+  if (ordinal >= 0 && ordinal < count) return *runtime_.devices[ordinal];
+  fail(cudaErrorInvalidDevice,
+       FailedCall{.problem = FailedCall::Problem::no_such_device, .value = ordinal, .limit = count});
+}
+
+const std::shared_ptr<Stream>& Call::default_stream(DefaultStream which) {
+  Device& current = device();
+  if (which == DefaultStream::legacy) return current.legacy_stream;
+  std::shared_ptr<Stream>& stream = current.per_thread_streams[this_thread().serial];
+  if (!stream) {
+    stream = runtime_.streams.create(current.ordinal(), origin());
+    stream->kind = Stream::Kind::per_thread;
+  }
+  return stream;
+}
+
+std::shared_ptr<Stream> Call::stream(cudaStream_t handle) {
+  if (handle == nullptr) return default_stream(default_stream_);
+  if (handle == cudaStreamLegacy) return default_stream(DefaultStream::legacy);
+  if (handle == cudaStreamPerThread) return default_stream(DefaultStream::per_thread);
+  return find(runtime_.streams, handle);
+}
+
+void Call::require(bool is_valid, const char* argument, int64_t value) {
+  if (is_valid) return;
+  fail(cudaErrorInvalidValue,
+       FailedCall{.problem = FailedCall::Problem::bad_argument, .argument = argument, .value = value});
+}
+
+void Call::require_at_most(uint64_t limit, const char* argument, uint64_t value) {
+  if (value <= limit) return;
+  fail(cudaErrorInvalidValue, FailedCall{.problem = FailedCall::Problem::over_limit,
+                                         .argument = argument,
+                                         .value = static_cast<int64_t>(value),
+                                         .limit = static_cast<int64_t>(limit)});
+}
+
+findings::HostCall Call::describe(cudaError_t error) {
+  return {.name = name_, .stack = stack(), .error = error == cudaSuccess ? "" : error_name(error)};
+}
+
+findings::FindingId Call::send(const findings::Finding& finding, cudaError_t error) {
+  History& history = runtime_.history;
+  findings::FindingId& id = history.reported[{stack(), finding.evidence.index(), error}];
+  if (id != 0) {
+    runtime_.channel.count_repeat(id);
+    return id;
+  }
+  id = runtime_.channel.report(finding);
+  if (history.unsupported == 0 && std::holds_alternative<UnsupportedUse>(finding.evidence)) history.unsupported = id;
+  return id;
+}
+
+void Call::fail_as_reported(cudaError_t error) { throw Failure{error}; }
+
+void Call::fail_because(findings::FindingId cause, cudaError_t error) {
+  runtime_.channel.count_consequence({.cause = cause, .call = name_, .error = error_name(error), .stack = stack()});
+  fail_as_reported(error);
+}
+
+void Call::fail_unsupported(UnsupportedUse::What what, std::string detail) {
+  fail(cudaErrorNotSupported, UnsupportedUse{.what = what, .detail = std::move(detail)});
+}
+
+findings::FindingId Call::cause_of_null_pointer() {
+  History& history = runtime_.history;
+  if (history.tolerated_allocation) {
+    history.tolerated_allocation->is_probe = false;
+    history.failed_allocation = runtime_.channel.report({.evidence = *history.tolerated_allocation});
+    history.tolerated_allocation.reset();
+  }
+  return history.failed_allocation != 0 ? history.failed_allocation : history.unsupported;
+}
+
+void Call::run_unlocked(const std::function<void()>& code) {
+  lock_.unlock();
+  code();
+  lock_.lock();
+}
+
+void Call::fail_for_null(const char* argument) {
+  fail(cudaErrorInvalidValue, FailedCall{.problem = FailedCall::Problem::null_argument, .argument = argument});
+}
+
+void Call::fail_for_handle(std::string_view noun, uint64_t handle, const Resource* found, bool was_issued) {
+  const findings::FindingId unsupported = runtime_.history.unsupported;
+  if (!was_issued && unsupported != 0) fail_because(unsupported, cudaErrorInvalidResourceHandle);
+  BadLifecycle evidence{
+      .problem = was_issued ? BadLifecycle::Problem::destroyed_handle : BadLifecycle::Problem::unknown_handle,
+      .noun = std::string(noun),
+      .handle = handle};
+  if (found != nullptr) {
+    evidence.created = found->created;
+    evidence.destroyed = found->destroyed;
+  }
+  fail(cudaErrorInvalidResourceHandle, evidence);
+}
+
+void Call::fail_for_foreign(std::string_view noun, const Resource& resource, int ordinal) {
+  fail(cudaErrorInvalidResourceHandle, BadLifecycle{.problem = BadLifecycle::Problem::foreign_handle,
+                                                    .noun = std::string(noun),
+                                                    .created = resource.created,
+                                                    .handle_device = resource.device,
+                                                    .used_device = ordinal});
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,109 @@
+#include "runtime/host/faults.h"
+
+#include <ucontext.h>
+
+#include <cerrno>
+#include <csetjmp>
+
+#include "runtime/call.h"
+#include "support/align.h"
+
+// glibc's other name for sigaction, which this library replaces.
+extern "C" int c_library_sigaction(int, const struct sigaction*, struct sigaction*) asm("__sigaction");
+
+namespace warpsan::runtime {
+namespace {
+
+constexpr uint64_t kPage = 4096;
+constexpr greg_t kWriteFault = 2;  ///< In the processor's page-fault error code.
+
+constinit std::atomic<bool> is_catching = false;
+constinit struct sigaction program_action{};
+constinit thread_local sigjmp_buf* probe_recovery = nullptr;
+
+void report_access(const siginfo_t& info, const ucontext_t& context) {
+  Runtime& runtime = Runtime::instance();
+  const uint64_t address = address_of(info.si_addr);
+  if (!runtime.memory.reserves(address)) return;
+  const auto allocation = runtime.memory.nearest(address);
+  if (!allocation) return;
+  runtime.channel.report({.evidence = findings::HostAccess{
+                              .stack = runtime.channel.capture_stack(),
+                              .is_write = (context.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0,
+                              .object = allocation->object,
+                              .offset = static_cast<int64_t>(address - allocation->address),
+                          }});
+}
+
+void pass_to_program(int signal, siginfo_t* info, void* context) {
+  const struct sigaction action = program_action;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    // On return, the instruction faults again.
+    c_library_sigaction(signal, &action, nullptr);
+    if (info->si_code <= 0) std::raise(signal);
+    return;
+  }
+  if ((action.sa_flags & SA_RESETHAND) != 0) program_action = {};
+  sigset_t blocked = action.sa_mask;
+  if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
+}
+
+void on_fault(int signal, siginfo_t* info, void* context) {
+  if (probe_recovery != nullptr) siglongjmp(*probe_recovery, 1);
+  const int program_errno = errno;
+  if (info->si_code > 0) report_access(*info, *static_cast<ucontext_t*>(context));
+  errno = program_errno;
+  pass_to_program(signal, info, context);
+}
+
+void install_handler() {
+  struct sigaction action{};
+  action.sa_sigaction = on_fault;
+  action.sa_flags = SA_SIGINFO | SA_NODEFER | (program_action.sa_flags & (SA_ONSTACK | SA_RESTART));
+  c_library_sigaction(SIGSEGV, &action, nullptr);
+}
+
+}  // namespace
+
+void catch_host_faults() {
+  c_library_sigaction(SIGSEGV, nullptr, &program_action);
+  install_handler();
+  is_catching = true;
+}
+
+int exchange_signal_action(int signal, const struct sigaction* action, struct sigaction* previous) {
+  if (signal != SIGSEGV || !is_catching) return c_library_sigaction(signal, action, previous);
+  const struct sigaction replaced = program_action;
+  if (action != nullptr) {
+    program_action = *action;
+    install_handler();
+  }
+  if (previous != nullptr) *previous = replaced;
+  return 0;
+}
+
+uint64_t accessible_bytes(uint64_t address, uint64_t bytes, bool for_writing) {
+  volatile uint64_t checked = 0;
+  sigjmp_buf recovery;
+  if (sigsetjmp(recovery, 0) == 0) {
+    probe_recovery = &recovery;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    while (checked < bytes) {
+      auto* byte = as_pointer<volatile char*>(address + checked);
+      const char value = *byte;
+      if (for_writing) *byte = value;
+      checked = align_up(address + checked + 1, kPage) - address;
+    }
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  probe_recovery = nullptr;
+  return std::min(uint64_t{checked}, bytes);
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,160 @@
+#include "runtime/loading.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "device/compatibility.h"
+#include "runtime/allocations.h"
+#include "runtime/host/startup.h"
+#include "runtime/pointers.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using fatbin::Image;
+using findings::BadLifecycle;
+using findings::UnsupportedUse;
+
+/// Where a binary holds no machine code to count them in. It limits no block's size.
+constexpr uint32_t kAssumedRegisters = 32;
+
+[[noreturn]] void fail_for_no_ptx(Call& call, const Binary& binary, const char* needed) {
+  call.fail(cudaErrorNotSupported, UnsupportedUse{.what = UnsupportedUse::What::no_ptx,
+                                                  .detail = needed,
+                                                  .targets = device::target_names(binary.code)});
+}
+
+[[noreturn]] void fail_for_malformed(Call& call, const ptx::ParseError& error) {
+  call.fail_unsupported(UnsupportedUse::What::malformed_ptx, fmt::format("line {}: {}", error.line, error.what()));
+}
+
+void add_module(Call& call, const Device& device, std::span<const Image> images, LoadedBinary& loaded) {
+  const Image* image = device::image_warpsan_runs(device.profile.capability, images);
+  std::optional<std::string> text = image != nullptr ? fatbin::extract_ptx(*image) : std::nullopt;
+  if (!text) return;
+  loaded.modules.push_back(std::make_shared<const ptx::Module>(std::move(*text)));
+
+  const Image* real = device::image_a_gpu_runs(device.profile.capability, images);
+  const bool is_the_users = loaded.modules.size() == 1;
+  if (is_the_users && real != nullptr && real->target != image->target) {
+    call.runtime().channel.note(fmt::format(
+        "a GPU would run the {0} machine code, but the binary has no PTX for that target, so warpsan ran {1}; "
+        "code that depends on `__CUDA_ARCH__` may differ: add `-gencode arch=compute_{2},code=compute_{2}`",
+        real->target_name(), image->target_name(), real->target));
+  }
+}
+
+LoadedBinary read_code(Call& call, const Device& device, const fatbin::Fatbin& code) {
+  LoadedBinary loaded{.machine_target = device.profile.capability};
+  try {
+    if (code.objects.empty()) add_module(call, device, code.images, loaded);
+    for (const std::vector<Image>& images : code.objects) add_module(call, device, images, loaded);
+    const Image* real = device::image_a_gpu_runs(device.profile.capability, code.images);
+    if (real != nullptr && real->kind == Image::Kind::cubin) {
+      loaded.machine_target = real->target;
+      loaded.registers = fatbin::register_counts(*real);
+    }
+  } catch (const fatbin::DamagedFatbin& error) {
+    call.fail_unsupported(UnsupportedUse::What::damaged_fatbin, error.what());
+  } catch (const ptx::ParseError& error) {
+    fail_for_malformed(call, error);
+  }
+  return loaded;
+}
+
+void require_loadable(Call& call, const Device& device, const Binary& binary, const char* needed) {
+  if (!binary.damage.empty()) call.fail_unsupported(UnsupportedUse::What::damaged_fatbin, binary.damage);
+  if (!device::can_load(device.profile.capability, binary.code)) {
+    call.fail(cudaErrorNoKernelImageForDevice, findings::NoKernelImage{.symbol = needed,
+                                                                       .device = device.profile.name,
+                                                                       .capability = device.profile.capability,
+                                                                       .targets = device::target_names(binary.code)});
+  }
+  const auto has_it = [&](const auto& other) { return other->binaries.contains(&binary); };
+  if (!binary.managed_pointers.empty() && std::ranges::any_of(call.runtime().devices, has_it)) {
+    call.fail_unsupported(UnsupportedUse::What::feature, "`__managed__` variables on more than one device");
+  }
+}
+
+[[noreturn]] void fail_before_registration(Call& call, cudaError_t error) {
+  call.fail(error, BadLifecycle{.problem = BadLifecycle::Problem::before_registration});
+}
+
+const Symbol& find_kernel_symbol(Call& call, const void* host_stub) {
+  const auto& kernels = call.runtime().registry.kernels;
+  if (const auto found = kernels.find(host_stub); found != kernels.end()) return found->second;
+  if (may_yet_be_registered(host_stub)) fail_before_registration(call, cudaErrorInvalidResourceHandle);
+  const cudaError_t error = host_stub == nullptr ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle;
+  if (const auto unsupported = call.runtime().history.unsupported) call.fail_because(unsupported, error);
+  call.fail(error, findings::FailedCall{.problem = findings::FailedCall::Problem::not_a_kernel});
+}
+
+}  // namespace
+
+LoadedBinary& load_binary(Call& call, Device& device, const Binary& binary, const char* needed) {
+  if (const auto found = device.binaries.find(&binary); found != device.binaries.end()) return found->second;
+  require_loadable(call, device, binary, needed);
+  LoadedBinary loaded = read_code(call, device, binary.code);
+  if (loaded.modules.empty()) fail_for_no_ptx(call, binary, needed);
+  loaded.program = std::make_unique<engine::Program>(loaded.modules, call.runtime().memory, device.ordinal());
+  for (const auto& [name, host_pointer] : binary.managed_pointers) {
+    if (const auto variable = loaded.program->find_variable(name)) *host_pointer = as_pointer(variable->address);
+  }
+  return device.binaries[&binary] = std::move(loaded);
+}
+
+const std::shared_ptr<Function>& find_function(Call& call, Device& device, const void* host_stub) {
+  if (const auto found = device.functions.find(host_stub); found != device.functions.end()) return found->second;
+  const Symbol& symbol = find_kernel_symbol(call, host_stub);
+  LoadedBinary& loaded = load_binary(call, device, *symbol.binary, symbol.name);
+  Function function{.binary = symbol.binary};
+  try {
+    function.kernel = loaded.program->find_kernel(symbol.name);
+  } catch (const ptx::ParseError& error) {
+    fail_for_malformed(call, error);
+  }
+  if (function.kernel == nullptr) fail_for_no_ptx(call, *symbol.binary, symbol.name);
+
+  const auto registers = loaded.registers.find(symbol.name);
+  function.registers_per_thread = registers != loaded.registers.end() ? registers->second : kAssumedRegisters;
+  const uint64_t limit = device.profile.limits.shared_per_block;
+  function.max_dynamic_shared_bytes = limit - std::min(limit, info(*function.kernel).static_shared_bytes);
+  return device.functions[host_stub] = std::make_shared<Function>(function);
+}
+
+std::shared_ptr<memory::Allocation> find_variable(Call& call, Device& device, const void* host_symbol) {
+  Runtime& runtime = call.runtime();
+  const auto found = runtime.registry.variables.find(address_of(host_symbol));
+  if (found != runtime.registry.variables.end()) {
+    const Symbol& symbol = found->second;
+    auto variable = load_binary(call, device, *symbol.binary, symbol.name).program->find_variable(symbol.name);
+    if (!variable) fail_for_no_ptx(call, *symbol.binary, symbol.name);
+    return variable;
+  }
+  // Host code knows a __managed__ variable by its real address.
+  auto managed = find_live(runtime, address_of(host_symbol));
+  if (managed && managed->object.kind == findings::ObjectKind::managed && !managed->object.name.empty() &&
+      managed->address == address_of(host_symbol)) {
+    return managed;
+  }
+  if (may_yet_be_registered(host_symbol)) fail_before_registration(call, cudaErrorInvalidSymbol);
+  call.fail(cudaErrorInvalidSymbol, findings::BadCopy{.problem = findings::BadCopy::Problem::not_a_symbol,
+                                                      .pointer = describe_pointer(call, address_of(host_symbol))});
+}
+
+void unload_binary(Runtime& runtime, const Binary& binary) {
+  for (const auto& device : runtime.devices) {
+    const auto loaded = device->binaries.extract(&binary);
+    if (!loaded) continue;
+    std::erase_if(device->functions, [&](const auto& entry) { return entry.second->binary == &binary; });
+    for (const auto& module : loaded.mapped().modules) {
+      for (const ptx::Variable& declared : module->variables()) {
+        const auto variable = loaded.mapped().program->find_variable(declared.name);
+        if (variable) release(runtime, *variable, {.call = "dlclose", .stack = runtime.stacks.current().id});
+      }
+    }
+  }
+}
+
+}  // namespace warpsan::runtime

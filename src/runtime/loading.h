@@ -1,0 +1,18 @@
+// Finds the kernels and variables that a program names, loading their binary on the device at first use.
+#pragma once
+
+#include <memory>
+
+#include "runtime/call.h"
+
+namespace warpsan::runtime {
+
+/// Each of these fails the call if the code cannot be loaded. `needed` names what it is loaded for.
+LoadedBinary& load_binary(Call& call, Device& device, const Binary& binary, const char* needed);
+const std::shared_ptr<Function>& find_function(Call& call, Device& device, const void* host_stub);
+std::shared_ptr<memory::Allocation> find_variable(Call& call, Device& device, const void* host_symbol);
+
+/// Takes a binary off every device, with its variables, as when its library is closed.
+void unload_binary(Runtime& runtime, const Binary& binary);
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,118 @@
+#include "runtime/regions.h"
+
+#include "runtime/host/buffers.h"
+#include "runtime/host/faults.h"
+#include "runtime/pointers.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::BadCopy;
+using findings::Pointee;
+using Problem = BadCopy::Problem;
+
+/// From the first byte to the last, or UINT64_MAX if that overflows.
+uint64_t span_of(const Region& region, const Extent& extent) {
+  uint64_t slices = 0, rows = 0, span = 0;
+  const bool overflows = __builtin_mul_overflow(extent.depth - 1, region.slice_pitch, &slices) ||
+                         __builtin_mul_overflow(extent.height - 1, region.pitch, &rows) ||
+                         __builtin_add_overflow(slices, rows, &span) ||
+                         __builtin_add_overflow(span, extent.width, &span);
+  return overflows ? UINT64_MAX : span;
+}
+
+bool is_device_only(const Region& region) {
+  return region.allocation && !is_host_memory(region.allocation->object.kind);
+}
+
+/// One side of a call, and what its finding would say of it.
+class SideCheck {
+ public:
+  SideCheck(Call& call, Region& region, const Extent& extent, BadCopy evidence)
+      : call_(call), region_(region), evidence_(std::move(evidence)) {
+    evidence_.bytes = span_of(region, extent);
+  }
+
+  /// What a GPU refuses.
+  void check(bool needs_device) {
+    if (region_.allocation) {
+      const uint64_t available = region_.allocation->address + region_.allocation->size() - region_.address;
+      if (evidence_.bytes > available) fail(Problem::past_end, available);
+    } else if (needs_device || call_.runtime().memory.reserves(region_.address) ||
+               accessible_bytes(region_.address, 1, !evidence_.is_source) == 0) {
+      fail_for_pointer(needs_device);
+    }
+  }
+
+  /// A GPU's driver would overrun the buffer, and crash if it came to an unmapped page.
+  void limit_to_host_buffer() {
+    if (region_.allocation) return;
+    const HostBuffer buffer = find_host_buffer(region_.address, evidence_.bytes, call_.runtime().stacks);
+    const uint64_t within_buffer = std::min(evidence_.bytes, buffer.room.value_or(UINT64_MAX));
+    const uint64_t room = accessible_bytes(region_.address, within_buffer, !evidence_.is_source);
+    if (room == evidence_.bytes) return;
+    region_.room = room;
+    call_.report(cudaSuccess, evidence(Problem::past_end, room));
+  }
+
+  void warn_of_direction() { call_.report(cudaSuccess, evidence(Problem::wrong_direction)); }
+
+ private:
+  BadCopy evidence(Problem problem, uint64_t available = 0) {
+    BadCopy filled = evidence_;
+    filled.problem = problem;
+    filled.available = available;
+    filled.pointer = describe_pointer(call_, region_.address);
+    return filled;
+  }
+
+  [[noreturn]] void fail(Problem problem, uint64_t available = 0) {
+    call_.fail(cudaErrorInvalidValue, evidence(problem, available));
+  }
+
+  [[noreturn]] void fail_for_pointer(bool needs_device) {
+    const Pointee pointee = describe_pointer(call_, region_.address);
+    blame_earlier_finding(call_, pointee);
+    if (pointee.object && pointee.object->freed) fail(Problem::freed);
+    if (pointee.object && pointee.object->kind != findings::ObjectKind::device_heap) fail(Problem::past_end);
+    const bool is_host =
+        !pointee.object && pointee.what != Pointee::What::null && pointee.what != Pointee::What::inaccessible;
+    fail(is_host && needs_device ? Problem::not_device : Problem::bad_pointer);
+  }
+
+  Call& call_;
+  Region& region_;
+  BadCopy evidence_;
+};
+
+}  // namespace
+
+Copy check_copy(Call& call, Copy copy, cudaMemcpyKind kind) {
+  for (Region* region : {&copy.to, &copy.from}) {
+    if (!region->allocation) region->allocation = find_live(call.runtime(), region->address);
+  }
+  const auto direction = static_cast<BadCopy::Direction>(kind);
+  SideCheck to(call, copy.to, copy.extent, {.direction = direction, .other_side_on_device = is_device_only(copy.from)});
+  SideCheck from(call, copy.from, copy.extent,
+                 {.is_source = true, .direction = direction, .other_side_on_device = is_device_only(copy.to)});
+  const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+  const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+  to.check(to_device);
+  from.check(from_device);
+  to.limit_to_host_buffer();
+  from.limit_to_host_buffer();
+  if (kind != cudaMemcpyDefault && !to_device && is_device_only(copy.to)) {
+    to.warn_of_direction();
+  } else if (kind != cudaMemcpyDefault && !from_device && is_device_only(copy.from)) {
+    from.warn_of_direction();
+  }
+  return copy;
+}
+
+Region check_device_region(Call& call, Region region, const Extent& extent) {
+  region.allocation = find_live(call.runtime(), region.address);
+  SideCheck(call, region, extent, {}).check(true);
+  return region;
+}
+
+}  // namespace warpsan::runtime

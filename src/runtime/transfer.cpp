@@ -1,0 +1,50 @@
+#include "runtime/transfer.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpsan::runtime {
+namespace {
+
+/// The start of one row of a region.
+struct Row {
+  Row(const Region& region, uint64_t row, uint64_t slice) : allocation(region.allocation.get()) {
+    const uint64_t offset = slice * region.slice_pitch + row * region.pitch;
+    address = region.address + offset;
+    room = region.room - std::min(region.room, offset);
+  }
+
+  std::byte* data() const {
+    return allocation != nullptr ? allocation->data + (address - allocation->address) : as_pointer<std::byte*>(address);
+  }
+
+  memory::Allocation* allocation;  ///< Null for pageable host memory.
+  uint64_t address, room;
+};
+
+void copy_row(const Row& to, const Row& from, uint64_t bytes) {
+  std::memmove(to.data(), from.data(), std::min({bytes, to.room, from.room}));
+}
+
+void fill_row(const Row& to, std::byte value, uint64_t bytes) { std::fill_n(to.data(), bytes, value); }
+
+void for_each_row(const Extent& extent, const auto& visit) {
+  for (uint64_t slice = 0; slice < extent.depth; ++slice) {
+    for (uint64_t row = 0; row < extent.height; ++row) visit(row, slice);
+  }
+}
+
+}  // namespace
+
+void transfer(const Copy& copy) {
+  for_each_row(copy.extent, [&](uint64_t row, uint64_t slice) {
+    copy_row({copy.to, row, slice}, {copy.from, row, slice}, copy.extent.width);
+  });
+}
+
+void transfer(const Fill& fill) {
+  for_each_row(fill.extent,
+               [&](uint64_t row, uint64_t slice) { fill_row({fill.to, row, slice}, fill.value, fill.extent.width); });
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,139 @@
+#include "runtime/work.h"
+
+#include <utility>
+
+#include "runtime/allocations.h"
+#include "runtime/transfer.h"
+
+namespace warpsan::runtime {
+namespace {
+
+/// Kernels' output beyond this is written at once, rather than held until the host waits.
+constexpr size_t kMostUnflushedBytes = 1 << 20;
+
+cudaError_t error_for(engine::Trap trap) {
+  switch (trap) {
+    case engine::Trap::none:
+      return cudaSuccess;
+    case engine::Trap::illegal_address:
+      return cudaErrorIllegalAddress;
+    case engine::Trap::misaligned_address:
+      return cudaErrorMisalignedAddress;
+    case engine::Trap::invalid_address_space:
+      return cudaErrorInvalidAddressSpace;
+    case engine::Trap::illegal_instruction:
+      return cudaErrorIllegalInstruction;
+    case engine::Trap::invalid_pc:
+      return cudaErrorInvalidPc;
+    case engine::Trap::assertion:
+      return cudaErrorAssert;
+    case engine::Trap::launch_failure:
+      return cudaErrorLaunchFailure;
+    // What a half-run kernel leaves behind would only cause false findings, so these stop the device too.
+    case engine::Trap::unsupported:
+      return cudaErrorNotSupported;
+    case engine::Trap::hang:
+      return cudaErrorLaunchTimeout;
+  }
+  return cudaErrorUnknown;
+}
+
+/// The finding's own id, or that of the failed allocation which it follows from.
+findings::FindingId report_from_kernel(Call& call, const findings::Finding& finding, cudaError_t error) {
+  const auto* access = std::get_if<findings::BadAccess>(&finding.evidence);
+  if (access != nullptr && access->problem == findings::BadAccess::Problem::null_pointer) {
+    if (const findings::FindingId cause = call.cause_of_null_pointer()) {
+      const findings::HostCall launch = call.describe(error);
+      call.runtime().channel.count_consequence({cause, launch.name, launch.error, launch.stack});
+      return cause;
+    }
+  }
+  return call.runtime().channel.report(finding);
+}
+
+class Executor {
+ public:
+  Executor(Call& call, Device& device) : call_(call), device_(device) {}
+
+  void operator()(const KernelLaunch& launch) const {
+    if (device_.fault) return;
+    Runtime& runtime = call_.runtime();
+    const findings::Channel::RunningLaunch running(runtime.channel);
+    const engine::LaunchResult result = engine::run({.kernel = launch.function->kernel,
+                                                     .grid = launch.grid,
+                                                     .block = launch.block,
+                                                     .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+                                                     .parameters = launch.parameters,
+                                                     .resident_blocks = launch.resident_blocks,
+                                                     .cooperative = launch.cooperative,
+                                                     .seed = runtime.options.seed,
+                                                     .workers = runtime.options.workers,
+                                                     .stack = call_.stack()},
+                                                    device_.state);
+    take(result);
+  }
+
+  void operator()(const Copy& copy) const {
+    if (!device_.fault) transfer(copy);
+  }
+
+  void operator()(const Fill& fill) const {
+    if (!device_.fault) transfer(fill);
+  }
+
+  void operator()(const HostFunction& function) const {
+    Runtime::flush_output(device_);
+    const cudaError_t status = device_.fault ? device_.fault->error : cudaSuccess;
+    // A GPU's driver has a thread of its own for these, so the caller's last error is not theirs to see or change.
+    const ThreadState caller = this_thread();
+    this_thread().last_error = cudaSuccess;
+    this_thread().in_host_function = true;
+    call_.run_unlocked([&] { function.run(status); });
+    this_thread() = caller;
+  }
+
+  void operator()(const StreamAllocation&) const {}
+  void operator()(const StreamFree& free) const { release(call_.runtime(), *free.allocation, call_.origin()); }
+  void operator()(const EventRecord& record) const { record.event->recorded_at = std::chrono::steady_clock::now(); }
+  void operator()(const EventWait&) const {}
+
+ private:
+  void take(const engine::LaunchResult& result) const {
+    const cudaError_t error = error_for(result.trap);
+    findings::FindingId last = 0;
+    for (const findings::Finding& finding : result.findings) last = report_from_kernel(call_, finding, error);
+    if (error != cudaSuccess) device_.fault = Fault{.error = error, .cause = last};
+    if (result.read_clock) note_timing(call_.runtime());
+    if (device_.state.heap_used != 0) device_.heap_is_fixed = true;
+    device_.unflushed_output += result.output;
+    device_.unflushed_errors += result.error_output;
+    if (device_.unflushed_output.size() > kMostUnflushedBytes) Runtime::flush_output(device_);
+  }
+
+  Call& call_;
+  Device& device_;
+};
+
+int ordinal_of(const Device* device) { return device->ordinal(); }
+int ordinal_of(const Resource* resource) { return resource->device; }
+
+}  // namespace
+
+void submit(Call& call, Stream& stream, const Work& work) {
+  std::visit(Executor(call, call.device_at(stream.device)), work);
+}
+
+void wait(Call& call, Awaited awaited) {
+  Device& device = call.device_at(std::visit([](const auto* what) { return ordinal_of(what); }, awaited));
+  Runtime::flush_output(device);
+  if (!device.fault) return;
+  device.fault->seen_by_host = true;
+  call.fail_because(device.fault->cause, device.fault->error);
+}
+
+void note_timing(Runtime& runtime) {
+  if (std::exchange(runtime.history.noted_timing, true)) return;
+  runtime.channel.note("event times and device clocks measure warpsan on this CPU, and say nothing about a GPU");
+}
+
+}  // namespace warpsan::runtime

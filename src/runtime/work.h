@@ -1,0 +1,86 @@
+// Everything that a stream can be given to do, as values that have already been checked, and the two gates that all
+// of it passes: `submit` for the work, and `wait` for the host.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "runtime/call.h"
+
+namespace warpsan::runtime {
+
+/// `depth` slices of `height` rows of `width` bytes.
+struct Extent {
+  uint64_t width = 0, height = 1, depth = 1;
+
+  bool empty() const { return width == 0 || height == 0 || depth == 0; }
+};
+
+/// One side of a copy or memset.
+struct Region {
+  uint64_t address = 0;
+  uint64_t pitch = 0, slice_pitch = 0;
+  std::shared_ptr<memory::Allocation> allocation;  ///< Null for pageable host memory.
+  /// Bytes further from `address` are left out: a host buffer was found to be too short.
+  uint64_t room = UINT64_MAX;
+};
+
+struct Copy {
+  Region to, from;
+  Extent extent;
+};
+
+struct Fill {
+  Region to;
+  Extent extent;
+  std::byte value{};
+};
+
+struct KernelLaunch {
+  std::shared_ptr<Function> function;
+  Dim3 grid, block;
+  uint64_t dynamic_shared_bytes = 0;
+  std::vector<std::byte> parameters;
+  uint64_t resident_blocks = 1;
+  bool cooperative = false;
+};
+
+struct HostFunction {
+  /// Is given the device's sticky error, if it has one.
+  std::function<void(cudaError_t)> run;
+};
+
+/// The memory has its address already; this is the point in the stream from which it may be used.
+struct StreamAllocation {
+  std::shared_ptr<memory::Allocation> allocation;
+};
+
+struct StreamFree {
+  std::shared_ptr<memory::Allocation> allocation;
+};
+
+struct EventRecord {
+  std::shared_ptr<Event> event;
+};
+
+struct EventWait {
+  std::shared_ptr<Event> event;
+};
+
+using Work = std::variant<KernelLaunch, Copy, Fill, HostFunction, StreamAllocation, StreamFree, EventRecord, EventWait>;
+
+/// Does the work at once. As on a GPU, the host hears of a kernel's trap only when it waits.
+void submit(Call& call, Stream& stream, const Work& work);
+
+using Awaited = std::variant<const Device*, const Stream*, const Event*>;
+
+/// The host waits, or learns by a query that it need not. Prints what kernels printed, and fails if one trapped.
+void wait(Call& call, Awaited awaited);
+
+/// Says, once in a run, that times are not a GPU's.
+void note_timing(Runtime& runtime);
+
+}  // namespace warpsan::runtime
