@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <string_view>
@@ -44,23 +45,30 @@ std::string unpack(const Image& image) {
   throw DamagedFatbin("an image is compressed by an unknown method");
 }
 
-/// An object built with -rdc adds a number to the name; linking such objects gives several of these sections.
-std::vector<Elf_Scn*> ptx_sections(Elf* elf) {
+using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
+
+ElfHandle open_elf(std::string& cubin) {
+  elf_version(EV_CURRENT);
+  return {elf_memory(cubin.data(), cubin.size()), elf_end};
+}
+
+std::vector<Elf_Scn*> sections_named(Elf* elf, const auto& is_wanted) {
   size_t names = 0;
   if (elf_getshdrstrndx(elf, &names) != 0) throw DamagedFatbin("a cubin is not a valid ELF file");
   std::vector<Elf_Scn*> found;
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
     GElf_Shdr header;
     const char* name = gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    if (name != nullptr && std::string_view(name).starts_with(".nv_debug_ptx_txt")) found.push_back(section);
+    if (name != nullptr && is_wanted(std::string_view(name))) found.push_back(section);
   }
   return found;
 }
 
 std::optional<std::string> ptx_in_cubin(std::string cubin) {
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(cubin.data(), cubin.size()), elf_end);
-  const std::vector<Elf_Scn*> sections = ptx_sections(elf.get());
+  const ElfHandle elf = open_elf(cubin);
+  // An object built with -rdc adds a number to the name; linking such objects gives several of these sections.
+  const std::vector<Elf_Scn*> sections =
+      sections_named(elf.get(), [](std::string_view name) { return name.starts_with(".nv_debug_ptx_txt"); });
   if (sections.size() != 1) return std::nullopt;
   const Elf_Data* data = elf_rawdata(sections.front(), nullptr);
   if (data == nullptr || data->d_buf == nullptr) throw DamagedFatbin("the PTX of a cubin lies outside it");
@@ -69,7 +77,42 @@ std::optional<std::string> ptx_in_cubin(std::string cubin) {
   return text;
 }
 
+/// A record of the section .nv.info. Only one of the sized format has a payload.
+struct InfoRecord {
+  static constexpr uint8_t kSizedFormat = 4, kRegisterCount = 0x2f;
+  static constexpr size_t kHeaderBytes = 4;
+
+  uint8_t format, attribute;
+  uint16_t payload_bytes;
+  uint32_t symbol, value;
+};
+
+const char* symbol_name(Elf* elf, Elf_Scn* table, uint32_t index) {
+  GElf_Shdr header;
+  GElf_Sym symbol;
+  if (gelf_getshdr(table, &header) == nullptr) return nullptr;
+  if (gelf_getsym(elf_getdata(table, nullptr), static_cast<int>(index), &symbol) == nullptr) return nullptr;
+  return elf_strptr(elf, header.sh_link, symbol.st_name);
+}
+
 }  // namespace
+
+RegisterCounts register_counts(const Image& cubin) {
+  std::string bytes = unpack(cubin);
+  const ElfHandle elf = open_elf(bytes);
+  const auto info = sections_named(elf.get(), [](std::string_view name) { return name == ".nv.info"; });
+  const auto symbols = sections_named(elf.get(), [](std::string_view name) { return name == ".symtab"; });
+  const Elf_Data* data = info.empty() || symbols.empty() ? nullptr : elf_rawdata(info.front(), nullptr);
+  RegisterCounts counts;
+  for (size_t offset = 0; data != nullptr && data->d_buf != nullptr && offset + sizeof(InfoRecord) <= data->d_size;) {
+    InfoRecord record{};
+    std::memcpy(&record, static_cast<const char*>(data->d_buf) + offset, sizeof record);
+    offset += InfoRecord::kHeaderBytes + (record.format == InfoRecord::kSizedFormat ? record.payload_bytes : 0);
+    if (record.attribute != InfoRecord::kRegisterCount) continue;
+    if (const char* name = symbol_name(elf.get(), symbols.front(), record.symbol)) counts[name] = record.value;
+  }
+  return counts;
+}
 
 std::optional<std::string> extract_ptx(const Image& image) {
   if (image.kind == Image::Kind::cubin) return ptx_in_cubin(unpack(image));

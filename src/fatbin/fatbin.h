@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -53,5 +55,11 @@ std::vector<Image> list_images(std::span<const uint8_t> bytes);
 /// Unpacks the text of a PTX image. A cubin has text only if it was built with -lineinfo or -G, and that text has no
 /// source lines, so it is the last resort. Throws DamagedFatbin.
 std::optional<std::string> extract_ptx(const Image& image);
+
+/// Registers a thread, by the function's mangled name.
+using RegisterCounts = std::map<std::string, uint32_t, std::less<>>;
+
+/// What ptxas recorded in a cubin. Throws DamagedFatbin.
+RegisterCounts register_counts(const Image& cubin);
 
 }  // namespace warpsan::fatbin

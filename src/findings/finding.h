@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "findings/device_evidence.h"
+#include "findings/host_evidence.h"
 #include "findings/places.h"
 #include "findings/race_evidence.h"
 
@@ -12,6 +13,15 @@ namespace warpsan::findings {
 
 // clang-format off
 using Evidence = std::variant<
+    HostAccess,
+    BadFree,
+    Leak,
+    BadLaunch,
+    NoKernelImage,
+    BadCopy,
+    BadLifecycle,
+    FailedCall,
+    UnsupportedUse,
     BadAccess,
     DeviceAbort,
     BadDeviceFree,

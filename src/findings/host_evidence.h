@@ -11,14 +11,12 @@
 namespace warpsan::findings {
 
 struct HostCall {
-  std::string name;  ///< "cudaMemcpy"; kLaunchSyntax for `kernel<<<...>>>(...)`.
+  std::string name;  ///< "cudaMemcpy"
   StackId stack = 0;
   std::string error;  ///< What it returns: "cudaErrorInvalidValue". Empty if a GPU lets it pass.
 
   void serialize(auto& archive) { archive(name, stack, error); }
 };
-
-inline constexpr const char* kLaunchSyntax = "<<<...>>>";
 
 /// What a pointer argument points to.
 struct Pointee {
@@ -111,7 +109,7 @@ struct NoKernelImage {
 /// A copy, memset or other call on a range of memory.
 struct BadCopy {
   enum class Problem : uint8_t {
-    past_end,         ///< `bytes` from the pointer, where there are `available`.
+    past_end,  ///< `bytes` from the pointer, where there are `available`.
     freed,
     bad_pointer,      ///< Null, inaccessible, or in a kernel's heap.
     not_device,       ///< The call needs device memory here.
@@ -155,7 +153,9 @@ struct BadLifecycle {
   std::optional<Origin> created, destroyed;  ///< Of the handle; or where the runtime started.
   int handle_device = 0, used_device = 0;
 
-  void serialize(auto& archive) { archive(call, problem, noun, handle, created, destroyed, handle_device, used_device); }
+  void serialize(auto& archive) {
+    archive(call, problem, noun, handle, created, destroyed, handle_device, used_device);
+  }
 };
 
 struct FailedCall {

@@ -82,7 +82,8 @@ class Regions {
   }
 
   bool contain(uint64_t address) const {
-    return std::ranges::any_of(mappings(), [&](const Mapping& mapping) { return address - mapping.start < mapping.bytes; });
+    return std::ranges::any_of(mappings(),
+                               [&](const Mapping& mapping) { return address - mapping.start < mapping.bytes; });
   }
 
  private:

@@ -23,7 +23,8 @@ class AddressSpace {
   /// Variables start as zeros. Pinned and managed memory is open to the host at its address.
   /// `data` is aligned to 64 bytes, and Storage::kSlack bytes on each side of it can be read.
   std::shared_ptr<Allocation> allocate(findings::Object object);
-  /// Takes in host memory that the program owns, as cudaHostRegister does. It has no slack, and is forgotten on release.
+  /// Takes in host memory that the program owns, as cudaHostRegister does. It has no slack, and is forgotten on
+  /// release.
   std::shared_ptr<Allocation> adopt(void* start, findings::Object object);
   /// False if it was released before. A `device_heap` block keeps its bytes while anyone holds a pointer to it.
   bool release(Allocation& allocation, findings::Origin freed);

@@ -17,8 +17,8 @@ namespace {
 using findings::UnsupportedUse;
 
 constexpr std::string_view kVendorLibraries[] = {
-    "libcublas", "libcudnn", "libcudss", "libcufft", "libcufile", "libcupti",  "libcurand", "libcusolver",
-    "libcusparse", "libcutensor", "libnccl", "libnpp", "libnvblas", "libnvinfer", "libnvjpeg", "libnvshmem"};
+    "libcublas",   "libcudnn",    "libcudss", "libcufft", "libcufile", "libcupti",   "libcurand", "libcusolver",
+    "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvblas", "libnvinfer", "libnvjpeg", "libnvshmem"};
 
 bool is_vendor_library(const std::filesystem::path& path) {
   const std::string name = path.filename();

@@ -34,8 +34,7 @@ class Call {
 
   template <typename Callable>
   static cudaError_t run(const char* name, DefaultStream default_stream, Callable callable) {
-    return run(
-        name, default_stream, [](Call& call, void* self) { (*static_cast<Callable*>(self))(call); }, &callable);
+    return run(name, default_stream, [](Call& call, void* self) { (*static_cast<Callable*>(self))(call); }, &callable);
   }
 
   Runtime& runtime() const { return runtime_; }

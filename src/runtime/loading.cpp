@@ -20,9 +20,9 @@ using findings::UnsupportedUse;
 constexpr uint32_t kAssumedRegisters = 32;
 
 [[noreturn]] void fail_for_no_ptx(Call& call, const Binary& binary, const char* needed) {
-  call.fail(cudaErrorNotSupported, UnsupportedUse{.what = UnsupportedUse::What::no_ptx,
-                                                  .detail = needed,
-                                                  .targets = device::target_names(binary.code)});
+  call.fail(cudaErrorNotSupported,
+            UnsupportedUse{
+                .what = UnsupportedUse::What::no_ptx, .detail = needed, .targets = device::target_names(binary.code)});
 }
 
 [[noreturn]] void fail_for_malformed(Call& call, const ptx::ParseError& error) {

@@ -34,7 +34,8 @@ bool is_host_memory(ObjectKind kind) {
 Pointee describe_pointer(Call& call, uint64_t address) {
   Runtime& runtime = call.runtime();
   if (address < kNullRange) return {.what = Pointee::What::null, .address = address};
-  const auto allocation = runtime.memory.reserves(address) ? runtime.memory.nearest(address) : find_live(runtime, address);
+  const auto allocation =
+      runtime.memory.reserves(address) ? runtime.memory.nearest(address) : find_live(runtime, address);
   if (allocation) {
     return {.what = Pointee::What::object,
             .address = address,

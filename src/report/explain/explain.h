@@ -8,6 +8,16 @@
 
 namespace warpsan::report {
 
+Diagnostic explain(const findings::HostAccess& access, const Context& context);
+Diagnostic explain(const findings::BadFree& free, const Context& context);
+Diagnostic explain(const findings::Leak& leak, const Context& context);
+Diagnostic explain(const findings::BadLaunch& launch, const Context& context);
+Diagnostic explain(const findings::NoKernelImage& missing, const Context& context);
+Diagnostic explain(const findings::BadCopy& copy, const Context& context);
+Diagnostic explain(const findings::BadLifecycle& use, const Context& context);
+Diagnostic explain(const findings::FailedCall& failure, const Context& context);
+Diagnostic explain(const findings::UnsupportedUse& use, const Context& context);
+
 Diagnostic explain(const findings::BadAccess& access, const Context& context);
 Diagnostic explain(const findings::DeviceAbort& abort, const Context& context);
 Diagnostic explain(const findings::BadDeviceFree& free, const Context& context);

@@ -102,9 +102,9 @@ void cudaHostUnregister(Call& call, void* pointer) {
 
 EntryPoints allocation_entry_points() {
   return {
-      WARPSAN_ENTRY(cudaMalloc),        WARPSAN_ENTRY(cudaMallocPitch), WARPSAN_ENTRY(cudaMalloc3D),
-      WARPSAN_ENTRY(cudaMallocManaged), WARPSAN_ENTRY(cudaHostAlloc),   WARPSAN_ENTRY(cudaMallocHost),
-      WARPSAN_ENTRY(cudaFree),          WARPSAN_ENTRY(cudaFreeHost),    WARPSAN_ENTRY(cudaHostRegister),
+      WARPSAN_ENTRY(cudaMalloc),         WARPSAN_ENTRY(cudaMallocPitch), WARPSAN_ENTRY(cudaMalloc3D),
+      WARPSAN_ENTRY(cudaMallocManaged),  WARPSAN_ENTRY(cudaHostAlloc),   WARPSAN_ENTRY(cudaMallocHost),
+      WARPSAN_ENTRY(cudaFree),           WARPSAN_ENTRY(cudaFreeHost),    WARPSAN_ENTRY(cudaHostRegister),
       WARPSAN_ENTRY(cudaHostUnregister),
   };
 }

@@ -29,8 +29,8 @@ bool is_on_host(const Region& region) { return !region.allocation || is_host_mem
 void require_direction(Call& call, cudaMemcpyKind kind, bool is_allowed) {
   if (is_allowed) return;
   const auto direction = std::min<unsigned>(kind, static_cast<unsigned>(BadCopy::Direction::invalid));
-  call.fail(cudaErrorInvalidMemcpyDirection,
-            BadCopy{.problem = BadCopy::Problem::bad_direction, .direction = static_cast<BadCopy::Direction>(direction)});
+  call.fail(cudaErrorInvalidMemcpyDirection, BadCopy{.problem = BadCopy::Problem::bad_direction,
+                                                     .direction = static_cast<BadCopy::Direction>(direction)});
 }
 
 void require_fit(Call& call, cudaError_t error, BadCopy evidence, const void* pointer) {
@@ -89,7 +89,8 @@ void copy_volume(Call& call, const cudaMemcpy3DParms& wanted, Async async) {
 
 void copy_2d(Call& call, void* to, size_t to_pitch, void* from, size_t from_pitch, size_t width, size_t height,
              cudaMemcpyKind kind, Async async) {
-  copy_volume(call, {.srcPtr = {from, from_pitch}, .dstPtr = {to, to_pitch}, .extent = {width, height, 1}, .kind = kind},
+  copy_volume(call,
+              {.srcPtr = {from, from_pitch}, .dstPtr = {to, to_pitch}, .extent = {width, height, 1}, .kind = kind},
               async);
 }
 
@@ -107,7 +108,8 @@ void copy_3d_peer(Call& call, const cudaMemcpy3DPeerParms* parameters, Async asy
   const cudaMemcpy3DPeerParms& p = call.deref(parameters, "p");
   call.device_at(p.dstDevice);
   call.device_at(p.srcDevice);
-  copy_volume(call, {p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr, p.extent, cudaMemcpyDeviceToDevice},
+  copy_volume(call,
+              {p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr, p.extent, cudaMemcpyDeviceToDevice},
               async);
 }
 

@@ -10,7 +10,8 @@ void cudaEventCreateWithFlags(Call& call, cudaEvent_t* handle, unsigned flags) {
   constexpr unsigned kAllFlags = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
   const Device& device = call.device();
   cudaEvent_t& result = call.deref(handle, "event");
-  const bool times_across_processes = (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess;
+  const bool times_across_processes =
+      (flags & (cudaEventInterprocess | cudaEventDisableTiming)) == cudaEventInterprocess;
   call.require((flags & ~kAllFlags) == 0 && !times_across_processes, "flags", flags);
   Event& event = *call.runtime().events.create(device.ordinal(), call.origin());
   event.flags = flags;
@@ -19,7 +20,9 @@ void cudaEventCreateWithFlags(Call& call, cudaEvent_t* handle, unsigned flags) {
 
 void cudaEventCreate(Call& call, cudaEvent_t* handle) { cudaEventCreateWithFlags(call, handle, cudaEventDefault); }
 
-void cudaEventDestroy(Call& call, cudaEvent_t event) { call.runtime().events.destroy(*call.event(event), call.origin()); }
+void cudaEventDestroy(Call& call, cudaEvent_t event) {
+  call.runtime().events.destroy(*call.event(event), call.origin());
+}
 
 void cudaEventRecordWithFlags(Call& call, cudaEvent_t event_handle, cudaStream_t stream_handle, unsigned flags) {
   const auto event = call.event(event_handle);
@@ -41,10 +44,10 @@ void cudaEventSynchronize(Call& call, cudaEvent_t handle) {
 auto time_of(Call& call, const Event& event, const char* argument) {
   const bool is_timed = (event.flags & cudaEventDisableTiming) == 0;
   if (is_timed && event.recorded_at) return *event.recorded_at;
-  call.fail(cudaErrorInvalidResourceHandle,
-            FailedCall{.problem = is_timed ? FailedCall::Problem::event_not_recorded : FailedCall::Problem::event_not_timed,
-                       .argument = argument,
-                       .related = event.created});
+  call.fail(cudaErrorInvalidResourceHandle, FailedCall{.problem = is_timed ? FailedCall::Problem::event_not_recorded
+                                                                           : FailedCall::Problem::event_not_timed,
+                                                       .argument = argument,
+                                                       .related = event.created});
 }
 
 void cudaEventElapsedTime(Call& call, float* milliseconds, cudaEvent_t start_handle, cudaEvent_t end_handle) {

@@ -1,6 +1,6 @@
 // A kernel's attributes, and how many of its blocks fit on a multiprocessor.
-#include <utility>
 #include <ranges>
+#include <utility>
 
 #include "runtime/api/entry.h"
 #include "runtime/launch_rules.h"

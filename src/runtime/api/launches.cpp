@@ -17,7 +17,8 @@ struct Configuration {
 
 Dim3 to_dim3(dim3 size) { return {size.x, size.y, size.z}; }
 
-std::vector<std::byte> pack_parameters(Call& call, const engine::KernelInfo& kernel, const std::byte* const* arguments) {
+std::vector<std::byte> pack_parameters(Call& call, const engine::KernelInfo& kernel,
+                                       const std::byte* const* arguments) {
   std::vector<std::byte> packed(kernel.parameter_bytes);
   if (!kernel.parameters.empty()) call.deref(arguments, "args");
   for (const auto& [offset, size] : kernel.parameters) {
@@ -54,7 +55,8 @@ void require_supported(Call& call, const cudaLaunchAttribute& attribute) {
   if (attribute.id == cudaLaunchAttributeClusterDimension && Dim3{cluster.x, cluster.y, cluster.z}.volume() > 1) {
     call.fail_unsupported(findings::UnsupportedUse::What::feature, "thread block clusters");
   }
-  if (attribute.id == cudaLaunchAttributeProgrammaticEvent || static_cast<int>(attribute.id) == kLaunchCompletionEvent) {
+  if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
+      static_cast<int>(attribute.id) == kLaunchCompletionEvent) {
     call.fail_unsupported(findings::UnsupportedUse::What::feature, "events that a launch records");
   }
 }

@@ -115,16 +115,11 @@ void cudaMemPoolGetAttribute(Call& call, cudaMemPool_t handle, cudaMemPoolAttr a
 
 EntryPoints pool_entry_points() {
   return {
-      WARPSAN_ENTRY(cudaMallocAsync),
-      WARPSAN_ENTRY(cudaMallocFromPoolAsync),
-      WARPSAN_ENTRY(cudaFreeAsync),
-      WARPSAN_ENTRY(cudaDeviceGetDefaultMemPool),
-      WARPSAN_ENTRY(cudaDeviceGetMemPool),
-      WARPSAN_ENTRY(cudaDeviceSetMemPool),
-      WARPSAN_ENTRY(cudaMemPoolCreate),
-      WARPSAN_ENTRY(cudaMemPoolDestroy),
-      WARPSAN_ENTRY(cudaMemPoolTrimTo),
-      WARPSAN_ENTRY(cudaMemPoolSetAttribute),
+      WARPSAN_ENTRY(cudaMallocAsync),         WARPSAN_ENTRY(cudaMallocFromPoolAsync),
+      WARPSAN_ENTRY(cudaFreeAsync),           WARPSAN_ENTRY(cudaDeviceGetDefaultMemPool),
+      WARPSAN_ENTRY(cudaDeviceGetMemPool),    WARPSAN_ENTRY(cudaDeviceSetMemPool),
+      WARPSAN_ENTRY(cudaMemPoolCreate),       WARPSAN_ENTRY(cudaMemPoolDestroy),
+      WARPSAN_ENTRY(cudaMemPoolTrimTo),       WARPSAN_ENTRY(cudaMemPoolSetAttribute),
       WARPSAN_ENTRY(cudaMemPoolGetAttribute),
   };
 }

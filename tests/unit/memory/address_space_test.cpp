@@ -20,9 +20,7 @@ std::shared_ptr<Allocation> allocate(AddressSpace& space, uint64_t size, ObjectK
   return space.allocate({.kind = kind, .size = size});
 }
 
-void touch(const Allocation& allocation) {
-  *reinterpret_cast<volatile char*>(allocation.address) = 1;
-}
+void touch(const Allocation& allocation) { *reinterpret_cast<volatile char*>(allocation.address) = 1; }
 
 uint64_t resident_bytes() {
   uint64_t mapped_pages = 0;
