@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct DeviceState {
   uint64_t heap_limit = 8 << 20;
   std::atomic<uint64_t> heap_used = 0;
   std::atomic<bool> malloc_failed = false;
+  std::atomic<uint64_t> clock = 0;  ///< In nanoseconds.
 };
 
 struct Launch {
@@ -34,6 +36,7 @@ struct Launch {
   uint64_t seed = 0;
   unsigned workers = 0;  ///< Host threads to use; 0 for one on each core.
   findings::StackId stack = 0;
+  const std::atomic<bool>* stop = nullptr;  ///< Once set, the launch ends with a finding that says where it was.
 };
 
 /// Why a launch ended early. Each but `unsupported` and `hang` is a sticky error on a GPU.
@@ -58,7 +61,32 @@ struct LaunchResult {
   bool read_clock = false;
 };
 
-/// Returns when the launch has ended. One launch runs at a time in a process: the caller sees to that.
+class Grid;
+
+/// A launch that can be set aside while it waits for the host or for another stream.
+/// One is advanced at a time in a process: the caller sees to that.
+class Execution {
+ public:
+  Execution(const Launch& launch, DeviceState& device);
+  ~Execution();
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+
+  /// Runs until the launch ends or is asked to stop, and gives true; or until it is stuck, and gives false.
+  bool advance();
+  /// While it is stuck: where its threads are, and what they keep reading.
+  const findings::Hang& hang() const { return hang_; }
+  /// If the launch is stuck, that is its last finding.
+  LaunchResult finish();
+
+ private:
+  void settle_memory(LaunchResult& result);
+
+  std::unique_ptr<Grid> grid_;
+  findings::Hang hang_;
+};
+
+/// Returns when the launch has ended or is stuck.
 LaunchResult run(const Launch& launch, DeviceState& device);
 
 }  // namespace warpsan::engine

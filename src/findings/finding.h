@@ -8,6 +8,8 @@
 #include "findings/host_evidence.h"
 #include "findings/places.h"
 #include "findings/race_evidence.h"
+#include "findings/sync_evidence.h"
+#include "findings/undefined_evidence.h"
 
 namespace warpsan::findings {
 
@@ -23,6 +25,10 @@ using Evidence = std::variant<
     FailedCall,
     UnsupportedUse,
     BadAccess,
+    UndefinedUse,
+    BarrierDivergence,
+    WarpMaskMismatch,
+    Hang,
     DeviceAbort,
     BadDeviceFree,
     UnsupportedCode>;

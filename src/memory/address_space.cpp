@@ -14,6 +14,7 @@
 #include <shared_mutex>
 #include <span>
 
+#include "memory/host_view.h"
 #include "memory/storage.h"
 #include "support/align.h"
 
@@ -209,6 +210,7 @@ std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {
     return nullptr;
   }
   record->object = std::move(object);
+  start_definedness(*record);
   slot->record = record;
   ++state_->live_slots;
   if (for_host) ++state_->live_host_slots;
@@ -222,6 +224,7 @@ std::shared_ptr<Allocation> AddressSpace::adopt(void* start, findings::Object ob
   allocation->data = static_cast<std::byte*>(start);
   allocation->object = std::move(object);
   allocation->object.id = ++state_->last_id;
+  start_definedness(*allocation);
   state_->adopted[allocation->address] = allocation;
   return allocation;
 }
@@ -245,6 +248,7 @@ bool AddressSpace::release(Allocation& allocation, findings::Origin freed) {
   } else {
     allocation.data = nullptr;
     slot.record->storage.reset();
+    allocation.defined.release();
   }
   if (is_open_to_host(kind)) {
     close_to_host(slot);

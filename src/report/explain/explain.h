@@ -19,6 +19,10 @@ Diagnostic explain(const findings::FailedCall& failure, const Context& context);
 Diagnostic explain(const findings::UnsupportedUse& use, const Context& context);
 
 Diagnostic explain(const findings::BadAccess& access, const Context& context);
+Diagnostic explain(const findings::UndefinedUse& use, const Context& context);
+Diagnostic explain(const findings::BarrierDivergence& divergence, const Context& context);
+Diagnostic explain(const findings::WarpMaskMismatch& mismatch, const Context& context);
+Diagnostic explain(const findings::Hang& hang, const Context& context);
 Diagnostic explain(const findings::DeviceAbort& abort, const Context& context);
 Diagnostic explain(const findings::BadDeviceFree& free, const Context& context);
 Diagnostic explain(const findings::UnsupportedCode& code, const Context& context);

@@ -1,0 +1,1 @@
+warpsan_component(compile warpsan_ptx warpsan_isa warpsan_memory)

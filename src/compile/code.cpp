@@ -1,0 +1,69 @@
+#include "compile/code.h"
+
+#include <string>
+
+namespace warpsan::compile {
+
+std::vector<BlockId> Block::successors() const {
+  if (next == kNone) return {};
+  if (taken == kNone) return {next};
+  return {next, taken};
+}
+
+Reg Code::new_register(Width width) {
+  registers.push_back({.width = width});
+  return static_cast<Reg>(registers.size() - 1);
+}
+
+Reg Code::constant(uint64_t value, Width width) {
+  if (width == Width::narrow) value = static_cast<uint32_t>(value);
+  const auto [known, is_new] = constants_.try_emplace({value, width}, registers.size());
+  if (is_new) registers.push_back({.width = width, .level = Level::launch, .constant = value});
+  return known->second;
+}
+
+std::vector<BlockId> Code::entries() const {
+  std::vector<BlockId> all;
+  all.reserve(callees.size() + 1);
+  for (const auto& [address, callee] : callees) all.push_back(callee.entry);
+  all.push_back(entry);
+  return all;
+}
+
+std::vector<bool> Code::reachable_from(std::vector<BlockId> pending) const {
+  std::vector<bool> reached(blocks.size());
+  while (!pending.empty()) {
+    const Block& block = blocks[pending.back()];
+    pending.pop_back();
+    for (const BlockId successor : {block.next, block.taken}) {
+      if (successor == kNone || reached[successor]) continue;
+      reached[successor] = true;
+      pending.push_back(successor);
+    }
+  }
+  return reached;
+}
+
+findings::DeviceSite Code::describe(SiteId site) const {
+  findings::DeviceSite described;
+  if (const ptx::Instruction* instruction = sites[site].instruction) {
+    described.ptx = instruction->text;
+    described.ptx_line = instruction->ptx_line;
+  }
+  for (SiteId at = site; at != kNone; at = contexts[sites[at].context].inlined_at) {
+    const Context& context = contexts[sites[at].context];
+    const ptx::Instruction* instruction = sites[at].instruction;
+    std::optional<uint32_t> position = instruction != nullptr ? instruction->location : std::nullopt;
+    if (!position) described.frames.push_back({.function = std::string(context.function->name)});
+    while (position) {
+      const ptx::Location& location = context.module->body(*context.function).locations[*position];
+      described.frames.push_back({std::string(location.function.empty() ? context.function->name : location.function),
+                                  std::string(context.module->file_path(location.file)), location.line,
+                                  location.column});
+      position = location.inlined_at;
+    }
+  }
+  return described;
+}
+
+}  // namespace warpsan::compile

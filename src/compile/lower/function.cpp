@@ -1,0 +1,234 @@
+// The walk over a function's instructions, its control flow, and lane-wise instructions.
+#include <string>
+#include <unordered_map>
+
+#include "compile/lower/lowering.h"
+
+namespace warpsan::compile {
+namespace {
+
+using ptx::Type;
+using Kind = ptx::Operand::Kind;
+
+std::string full_name(const ptx::Instruction& instruction) {
+  std::string name(instruction.opcode);
+  for (const std::string_view modifier : instruction.modifiers) name.append(".").append(modifier);
+  return name;
+}
+
+}  // namespace
+
+FunctionLowering::FunctionLowering(KernelLowering& kernel, FunctionRef function, const FunctionLowering* caller)
+    : kernel_(kernel),
+      code_(kernel.code),
+      module_(*function.module),
+      function_(*function.function),
+      body_(module_.body(function_)),
+      context_(code_.contexts.size()),
+      site_(code_.sites.size()),
+      return_block_(kernel.new_block()),
+      registers_(body_.registers.size(), kNone) {
+  Context context{.module = &module_, .function = &function_, .root = context_};
+  if (caller != nullptr) {
+    context.inlined_at = caller->site_;
+    context.root = code_.contexts[caller->context_].root;
+    frame_bits_ = caller->frame_bits_;
+    frame_end_ = caller->frame_end_;
+  }
+  code_.contexts.push_back(context);
+  code_.sites.push_back({.context = context_});
+}
+
+BlockId FunctionLowering::lower_root() {
+  const BlockId entry = block_ = kernel_.new_block();
+  if (function_.is_kernel) {
+    lower_body();
+    build().emit(Exit{});
+    return entry;
+  }
+  std::vector<Reg> arguments;
+  for (const ptx::Variable& parameter : function_.parameters) {
+    const ParameterRegisters& pieces = parameters_.emplace_back(new_parameter(parameter.size));
+    arguments.insert(arguments.end(), pieces.begin(), pieces.end());
+  }
+  build().emit(Arrive{}, arguments);
+  frame_bits_ = build().produce(ReadSpecial{ReadSpecial::Which::frame_bits}, Width::wide);
+  lower_body();
+  build().emit(Return{}, {}, result_);
+  return entry;
+}
+
+void FunctionLowering::lower_body() {
+  kernel_.inlining.push_back(&function_);
+  if (!function_.results.empty()) result_ = new_parameter(function_.results[0].size);
+  lay_out_frame();
+  for (const ptx::Instruction& instruction : body_.instructions) {
+    for (const Operand& operand : instruction.operands) {
+      for (const Operand* element : flatten(operand)) {
+        if (element->kind == Kind::label) block_at(element->index);
+      }
+    }
+  }
+  for (uint32_t index = 0;; ++index) {
+    if (labels_.contains(index)) continue_in(labels_[index]);
+    if (index == body_.instructions.size()) break;
+    instruction_ = &body_.instructions[index];
+    site_ = code_.sites.size();
+    code_.sites.push_back({context_, instruction_});
+    lower_guarded();
+  }
+  continue_in(return_block_);
+  code_.contexts[context_].last_descendant = code_.contexts.size() - 1;
+  kernel_.inlining.pop_back();
+}
+
+void FunctionLowering::lower_guarded() {
+  BlockId skip = kNone;
+  try {
+    if (const auto& guard = instruction_->guard; guard && instruction_->opcode != "bra") {
+      skip = kernel_.new_block();
+      branch_to(skip, read(*guard, Type::pred), false);
+    }
+    lower_instruction();
+  } catch (const CannotLower& error) {
+    const std::string detail = error.what();
+    end_block(Unsupported{error.what_kind, detail.empty() ? full_name(*instruction_) : detail}, false);
+  }
+  if (skip != kNone) continue_in(skip);
+}
+
+void FunctionLowering::lower_instruction() {
+  using Self = FunctionLowering;
+  // Never destroyed: programs launch kernels from their own destructors.
+  static const auto& by_opcode = *new std::unordered_map<std::string_view, Lower>{
+      {"mov", &Self::lower_move},
+      {"bra", &Self::lower_branch},
+      {"brx", &Self::lower_indexed_branch},
+      {"call", &Self::lower_call},
+      {"ret", &Self::lower_return},
+      {"exit", &Self::lower_exit},
+      {"trap", &Self::lower_trap},
+      {"brkpt", &Self::lower_trap},
+      {"ld", &Self::lower_load},
+      {"ldu", &Self::lower_load},
+      {"st", &Self::lower_store},
+      {"atom", &Self::lower_atomic},
+      {"red", &Self::lower_atomic},
+      {"membar", &Self::lower_fence},
+      {"fence", &Self::lower_fence},
+      {"cvta", &Self::lower_convert_address},
+      {"isspacep", &Self::lower_is_space},
+      {"cp", &Self::lower_async},
+      {"mbarrier", &Self::lower_mbarrier},
+      {"bar", &Self::lower_barrier},
+      {"barrier", &Self::lower_barrier},
+      {"shfl", &Self::lower_collective},
+      {"vote", &Self::lower_collective},
+      {"match", &Self::lower_collective},
+      {"redux", &Self::lower_collective},
+      {"elect", &Self::lower_collective},
+      {"activemask", &Self::lower_active_mask},
+      {"nanosleep", &Self::lower_sleep},
+      {"createpolicy", &Self::lower_cache_policy},
+      {"prefetch", &Self::lower_hint},
+      {"prefetchu", &Self::lower_hint},
+      {"applypriority", &Self::lower_hint},
+      {"pmevent", &Self::lower_hint},
+      {"setmaxnreg", &Self::lower_hint},
+      {"griddepcontrol", &Self::lower_hint},
+  };
+  const auto found = by_opcode.find(instruction_->opcode);
+  if (found != by_opcode.end()) {
+    (this->*found->second)();
+  } else if (!lower_variable_address()) {
+    lower_compute();
+  }
+}
+
+void FunctionLowering::lower_compute() {
+  const auto operation = isa::decode(*instruction_);
+  if (!operation) throw CannotLower();
+  std::vector<const Operand*> operands;
+  for (const Operand& each : instruction_->operands) {
+    for (const Operand* element : flatten(each)) operands.push_back(element);
+  }
+  const size_t result_count = operation->results.size() - (operation->writes_carry ? 1 : 0);
+  const size_t source_count = operation->sources.size() - (operation->reads_carry ? 1 : 0);
+  if (operands.size() != result_count + source_count) throw CannotLower();
+  if (carry_ == kNone) carry_ = code_.new_register(Width::narrow);
+
+  std::vector<Reg> sources;
+  for (size_t i = 0; i < source_count; ++i) sources.push_back(read(*operands[result_count + i], operation->sources[i]));
+  if (operation->reads_carry) sources.push_back(carry_);
+  std::vector<Reg> results;
+  for (const Type type : operation->results) results.push_back(code_.new_register(width_of(type)));
+
+  build().emit(make_compute(*instruction_, *operation), results, std::move(sources));
+  for (size_t i = 0; i < result_count; ++i) write(*operands[i], results[i], operation->results[i]);
+  if (operation->writes_carry) build().copy(carry_, results.back());
+}
+
+void FunctionLowering::lower_move() {
+  const auto targets = flatten(operand(0));
+  const auto sources = flatten(operand(1));
+  if (targets.size() != sources.size()) {
+    lower_compute();
+    return;
+  }
+  const Type type = last_type();
+  for (size_t i = 0; i < targets.size(); ++i) write(*targets[i], read(*sources[i], type), type);
+}
+
+void FunctionLowering::lower_branch() {
+  if (operand(0).kind != Kind::label) throw CannotLower();
+  const BlockId target = block_at(operand(0).index);
+  if (const auto& guard = instruction_->guard) {
+    branch_to(target, read(*guard, Type::pred));
+  } else {
+    jump_to(target);
+  }
+}
+
+void FunctionLowering::lower_indexed_branch() {
+  const Reg index = read(operand(0), Type::u32);
+  uint32_t position = 0;
+  for (const Operand& label : operand(1).elements) {
+    branch_to(block_at(label.index), build().compute("setp.eq.u32", {index, build().narrow(position++)}));
+  }
+  lower_trap();
+}
+
+void FunctionLowering::lower_exit() { end_block(Exit{}, false); }
+
+void FunctionLowering::lower_trap() { end_block(Abort{}, false); }
+
+// These change timing and nothing else. Launches run one after another, which is all that griddepcontrol asks for.
+void FunctionLowering::lower_hint() {}
+
+void FunctionLowering::lower_cache_policy() { write(operand(0), build().wide(0), Type::b64); }
+
+BlockId FunctionLowering::block_at(uint32_t instruction) {
+  const auto [label, is_new] = labels_.try_emplace(instruction);
+  if (is_new) label->second = kernel_.new_block();
+  return label->second;
+}
+
+void FunctionLowering::jump_to(BlockId target) {
+  continue_in(target);
+  block_ = kernel_.new_block();
+}
+
+void FunctionLowering::continue_in(BlockId target) {
+  build().emit(Jump{});
+  kernel_.blocks[block_].next = target;
+  block_ = target;
+}
+
+void FunctionLowering::branch_to(BlockId target, Reg predicate, bool when) {
+  Block& from = kernel_.blocks[block_];
+  end_block(Branch{}, true, {}, {predicate});
+  from.taken = target;
+  if (!when) std::swap(from.taken, from.next);
+}
+
+}  // namespace warpsan::compile

@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <iterator>
+
+#include "compile/address_layout.h"
+#include "compile/lower/lowering.h"
+#include "support/align.h"
+
+namespace warpsan::compile {
+
+BlockId KernelLowering::new_block() {
+  blocks.emplace_back();
+  return static_cast<BlockId>(blocks.size() - 1);
+}
+
+uint32_t KernelLowering::shared_address(const ptx::Variable& variable) {
+  if (variable.size == 0) {
+    SharedArray& dynamic = code.shared_arrays[Code::kDynamicShared];
+    if (dynamic.name.empty()) dynamic.name = variable.name;
+    return SharedAddress::of_array(Code::kDynamicShared);
+  }
+  if (!shared_arrays.contains(&variable)) {
+    if (code.shared_arrays.size() == SharedAddress::kMaxArrays || variable.size >> (SharedAddress::kArrayShift - 1)) {
+      throw CannotLower("more shared memory than a GPU has");
+    }
+    const uint32_t offset = align_up(code.static_shared_bytes, variable.alignment);
+    shared_arrays[&variable] = code.shared_arrays.size();
+    code.shared_arrays.push_back({variable.name, static_cast<uint32_t>(variable.size), offset});
+    code.static_shared_bytes = offset + variable.size;
+  }
+  return SharedAddress::of_array(shared_arrays[&variable]);
+}
+
+uint64_t KernelLowering::require_callee(FunctionRef function, bool grows_stack) {
+  const uint64_t address = linker.address_of(*function.function);
+  const auto [callee, is_new] = code.callees.try_emplace(address);
+  if (is_new) pending_callees.push_back(function);
+  callee->second.grows_stack |= grows_stack;
+  return address;
+}
+
+Code lower(FunctionRef kernel, Linker& linker) {
+  KernelLowering lowering{linker};
+  Code& code = lowering.code;
+  code.shared_arrays.emplace_back();
+  uint32_t parameter_end = 0;
+  for (const ptx::Variable& parameter : kernel.function->parameters) {
+    code.parameters.push_back({static_cast<uint32_t>(align_up(parameter_end, parameter.alignment)), static_cast<uint32_t>(parameter.size)});
+    parameter_end = code.parameters.back().offset + parameter.size;
+  }
+
+  code.entry = FunctionLowering(lowering, kernel, nullptr).lower_root();
+  code.frame_bytes = lowering.frame_bytes;
+  for (; !lowering.pending_callees.empty(); lowering.pending_callees.pop_front()) {
+    const FunctionRef function = lowering.pending_callees.front();
+    Callee& callee = code.callees[linker.address_of(*function.function)];
+    lowering.frame_bytes = 0;
+    callee.entry = FunctionLowering(lowering, function, nullptr).lower_root();
+    callee.frame_bytes = lowering.frame_bytes;
+  }
+
+  code.shared_arrays[Code::kDynamicShared].packed_offset = align_up(code.static_shared_bytes, 16);
+  std::ranges::move(lowering.blocks, std::back_inserter(code.blocks));
+  return std::move(code);
+}
+
+}  // namespace warpsan::compile

@@ -1,0 +1,158 @@
+// Turns PTX into Code. Calls are inlined where that is possible, so that each instruction has one static call stack,
+// barriers reached through different calls differ, and lanes meet again by program counter alone.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "compile/builder.h"
+#include "compile/code.h"
+#include "compile/linker.h"
+
+namespace warpsan::compile {
+
+/// A .param variable of a call, kept in registers: one narrow register, or as many wide ones as it takes.
+using ParameterRegisters = std::vector<Reg>;
+
+/// What the lowering of a kernel and its callees share.
+struct KernelLowering {
+  Linker& linker;
+  Code code;
+  std::deque<Block> blocks;  ///< A deque, since a Builder holds on to a block while others are added.
+  std::map<const ptx::Variable*, uint32_t> shared_arrays;
+  std::deque<FunctionRef> pending_callees;
+  std::vector<const ptx::Function*> inlining;  ///< The functions being lowered, outermost first.
+  uint32_t frame_bytes = 0;                    ///< The most that the current root context has needed.
+
+  BlockId new_block();
+  uint32_t shared_address(const ptx::Variable& variable);
+  /// Queues the function to be lowered on its own, and gives its address.
+  uint64_t require_callee(FunctionRef function, bool grows_stack);
+};
+
+/// Lowers one context: a kernel, a callee, or one inlined call.
+class FunctionLowering {
+ public:
+  FunctionLowering(KernelLowering& kernel, FunctionRef function, const FunctionLowering* caller);
+
+  /// Gives the entry block.
+  BlockId lower_root();
+
+ private:
+  using Operand = ptx::Operand;
+  using Lower = void (FunctionLowering::*)();
+
+  // function.cpp
+  void lower_body();
+  void lower_guarded();
+  void lower_instruction();
+  void lower_compute();
+  void lower_move();
+  void lower_branch();
+  void lower_indexed_branch();
+  void lower_exit();
+  void lower_trap();
+  void lower_hint();
+  void lower_cache_policy();
+  BlockId block_at(uint32_t instruction);
+  Builder build() { return {code_, kernel_.blocks[block_].instructions, site_}; }
+  /// Ends the current block, and goes on in a new one, which is `next` too if `falls_through`.
+  template <class Action>
+  void end_block(Action action, bool falls_through, std::vector<Reg> results = {}, std::vector<Reg> sources = {}) {
+    build().emit(std::move(action), std::move(results), std::move(sources));
+    const BlockId following = kernel_.new_block();
+    if (falls_through) kernel_.blocks[block_].next = following;
+    block_ = following;
+  }
+  void jump_to(BlockId target);
+  /// Jumps to `target`, and goes on there.
+  void continue_in(BlockId target);
+  /// Sends the lanes where `predicate` is `when` to `target`, and goes on with the others.
+  void branch_to(BlockId target, Reg predicate, bool when = true);
+
+  // operands.cpp
+  const Operand& operand(size_t index) const;
+  ptx::Type last_type() const;
+  Reg register_of(uint32_t index);
+  Reg read(const Operand& source, ptx::Type type);
+  Reg read_special(std::string_view name);
+  Reg address_of(const Operand& named);
+  Reg address_of_variable(const ptx::Variable& variable, int64_t offset);
+  void write(const Operand& target, Reg value, ptx::Type type);
+  static std::vector<const Operand*> flatten(const Operand& operand);
+
+  // frame.cpp
+  void lay_out_frame();
+  uint32_t add_to_frame(const ptx::Variable& variable);
+  uint32_t add_local_object(LocalObject object);
+  Reg local_address(uint32_t object, int64_t offset);
+  bool lower_variable_address();
+
+  // calls.cpp
+  void lower_call();
+  void lower_return();
+  void call_inline(FunctionRef callee, std::vector<ParameterRegisters> arguments, const ParameterRegisters& result);
+  void call_through(Reg address, const std::vector<ParameterRegisters>& arguments, const ParameterRegisters& result);
+  bool should_inline(FunctionRef callee) const;
+  ParameterRegisters new_parameter(uint64_t size);
+  ParameterRegisters& parameter_registers(const Operand& named);
+  Reg read_parameter(const Operand& named, int64_t offset, ptx::Type type);
+  void write_parameter(const Operand& named, int64_t offset, ptx::Type type, Reg value);
+
+  // memory.cpp
+  Access access_with_modifiers(findings::AccessKind kind) const;
+  void emit_access(Access access, const Operand& address, std::vector<Reg> results, const std::vector<Reg>& values);
+  std::vector<Reg> new_registers(size_t count, Width width);
+  void lower_load();
+  void lower_store();
+  void lower_atomic();
+  void lower_fence();
+  void lower_convert_address();
+  void lower_is_space();
+
+  // asynchronous.cpp
+  void lower_async();
+  void lower_async_copy();
+  void lower_mbarrier();
+  void lower_mbarrier_wait();
+  Access mbarrier_access(findings::AccessKind kind, MemoryOrder usual_order) const;
+  /// Gives the state before the update.
+  Reg update_mbarrier(AtomicOp update, const Operand& address, Reg first, Reg second);
+
+  // synchronization.cpp
+  void lower_barrier();
+  void lower_collective();
+  void lower_active_mask();
+  void lower_sleep();
+
+  KernelLowering& kernel_;
+  Code& code_;
+  const ptx::Module& module_;
+  const ptx::Function& function_;
+  const ptx::Body& body_;
+  uint32_t context_;
+
+  BlockId block_ = kNone;
+  SiteId site_ = 0;
+  const ptx::Instruction* instruction_ = nullptr;
+  std::map<uint32_t, BlockId> labels_;
+  BlockId return_block_ = kNone;
+
+  std::vector<Reg> registers_;
+  Reg carry_ = kNone;
+  std::vector<ParameterRegisters> parameters_;
+  ParameterRegisters result_;
+  std::map<uint32_t, ParameterRegisters> call_parameters_;
+
+  Reg frame_bits_ = kNone;  ///< None in the kernel, whose frame is at 0.
+  uint32_t frame_end_ = 0;
+  std::map<const ptx::Variable*, uint32_t> frame_objects_;
+  std::map<uint64_t, uint32_t> source_objects_;  ///< By offset in the depot.
+};
+
+/// Throws ptx::ParseError.
+Code lower(FunctionRef kernel, Linker& linker);
+
+}  // namespace warpsan::compile

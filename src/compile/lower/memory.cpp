@@ -1,0 +1,157 @@
+// Loads, stores, atomics and fences. Cache hints change timing alone, and are passed over.
+#include <limits>
+
+#include "compile/address_layout.h"
+#include "compile/lower/lowering.h"
+#include "compile/lower/modifiers.h"
+
+namespace warpsan::compile {
+namespace {
+
+using findings::AccessKind;
+using ptx::Space;
+using ptx::Type;
+using Kind = ptx::Operand::Kind;
+
+std::optional<MemoryOrder> order_of(const ptx::Instruction& instruction) {
+  using enum MemoryOrder;
+  return choose<MemoryOrder>(
+      instruction, {{"relaxed", relaxed}, {"acquire", acquire}, {"release", release}, {"acq_rel", acq_rel}, {"sc", seq_cst}});
+}
+
+std::optional<Scope> scope_of(const ptx::Instruction& instruction) {
+  using enum Scope;
+  return choose<Scope>(instruction, {{"cta", block}, {"cluster", cluster}, {"gpu", device}, {"gl", device}, {"sys", system}});
+}
+
+/// The variable in `[name + offset]`, if it is a parameter that lives in registers or is read once for a launch.
+const ptx::Operand* named_parameter(const ptx::Instruction& instruction, const ptx::Operand& address) {
+  if (instruction.space() != Space::param || address.elements.empty()) return nullptr;
+  return address.elements[0].kind != Kind::reg ? address.elements.data() : nullptr;
+}
+
+}  // namespace
+
+Access FunctionLowering::access_with_modifiers(AccessKind kind) const {
+  return {.kind = kind,
+          .space = instruction_->space(),
+          .order = order_of(*instruction_).value_or(kind == AccessKind::atomic ? MemoryOrder::relaxed : MemoryOrder::weak),
+          .scope = scope_of(*instruction_).value_or(Scope::device),
+          .is_volatile = instruction_->has("volatile")};
+}
+
+void FunctionLowering::emit_access(Access access, const Operand& address, std::vector<Reg> results,
+                                   const std::vector<Reg>& values) {
+  if (address.kind != Kind::address || address.elements.size() != 1) throw CannotLower();
+  if (access.elements > 4 || access.elements == 3) throw CannotLower();
+  const Type address_type = access.space == Space::shared ? Type::u32 : Type::u64;
+  const int64_t offset = address.value + access.offset;
+  const bool fits = offset >= std::numeric_limits<int32_t>::min() && offset <= std::numeric_limits<int32_t>::max();
+  access.offset = fits ? static_cast<int32_t>(offset) : 0;
+  std::vector<Reg> sources{read(address.elements[0], address_type), build().wide(fits ? 0 : offset)};
+  sources.insert(sources.end(), values.begin(), values.end());
+  build().emit(access, std::move(results), std::move(sources));
+}
+
+std::vector<Reg> FunctionLowering::new_registers(size_t count, Width width) {
+  std::vector<Reg> registers(count);
+  for (Reg& reg : registers) reg = code_.new_register(width);
+  return registers;
+}
+
+void FunctionLowering::lower_load() {
+  const Type type = last_type();
+  const auto targets = flatten(operand(0));
+  const Operand& address = operand(1);
+  std::vector<Reg> values;
+  if (const Operand* parameter = named_parameter(*instruction_, address)) {
+    for (int64_t offset = address.value + parameter->value; values.size() < targets.size(); offset += ptx::size_of(type)) {
+      values.push_back(read_parameter(*parameter, offset, type));
+    }
+  } else {
+    Access access = access_with_modifiers(AccessKind::read);
+    access.type = type;
+    access.elements = targets.size();
+    values = new_registers(targets.size(), width_of(type));
+    emit_access(access, address, values, {});
+  }
+  for (size_t i = 0; i < targets.size(); ++i) write(*targets[i], values[i], type);
+}
+
+void FunctionLowering::lower_store() {
+  if (instruction_->has("async") || instruction_->has("bulk")) throw CannotLower();
+  const Type type = last_type();
+  const Operand& address = operand(0);
+  std::vector<Reg> values;
+  for (const Operand* source : flatten(operand(1))) values.push_back(read(*source, type));
+  if (const Operand* parameter = named_parameter(*instruction_, address)) {
+    int64_t offset = address.value + parameter->value;
+    for (const Reg value : values) {
+      write_parameter(*parameter, offset, type, value);
+      offset += ptx::size_of(type);
+    }
+    return;
+  }
+  Access access = access_with_modifiers(AccessKind::write);
+  access.type = type;
+  access.elements = values.size();
+  emit_access(access, address, {}, values);
+}
+
+void FunctionLowering::lower_atomic() {
+  using enum AtomicOp;
+  const auto update = choose<AtomicOp>(*instruction_, {{"add", add}, {"min", min}, {"max", max}, {"inc", increment},
+                                                       {"dec", decrement}, {"and", bit_and}, {"or", bit_or},
+                                                       {"xor", bit_xor}, {"exch", exchange}, {"cas", compare_exchange}});
+  if (!update || instruction_->has("async")) throw CannotLower();
+  Access access = access_with_modifiers(AccessKind::atomic);
+  access.type = last_type();
+  access.atomic = *update;
+
+  // PTX ISA, "atom": the elements of a vector are updated atomically each on its own.
+  const size_t first = instruction_->opcode == "atom" ? 1 : 0;
+  const auto sources = flatten(operand(first + 1));
+  const std::vector<Reg> olds = new_registers(sources.size(), width_of(access.type));
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Reg value = read(*sources[i], access.type);
+    const Reg second = *update == compare_exchange ? read(operand(first + 2), access.type) : value;
+    access.offset = static_cast<int32_t>(i * access.bytes());
+    emit_access(access, operand(first), {olds[i]}, {value, second});
+  }
+  if (first == 0) return;
+  const auto targets = flatten(operand(0));
+  for (size_t i = 0; i < std::min(targets.size(), olds.size()); ++i) write(*targets[i], olds[i], access.type);
+}
+
+void FunctionLowering::lower_fence() {
+  // Proxy fences order accesses made through other mechanisms, none of which runs here.
+  if (instruction_->modifiers.empty()) throw CannotLower();
+  if (instruction_->modifiers[0].starts_with("proxy")) return;
+  const MemoryOrder usual = instruction_->opcode == "membar" ? MemoryOrder::seq_cst : MemoryOrder::acq_rel;
+  build().emit(Fence{order_of(*instruction_).value_or(usual), scope_of(*instruction_).value_or(Scope::device)});
+}
+
+/// Only shared addresses differ from their generic form.
+void FunctionLowering::lower_convert_address() {
+  Reg address = read(operand(1), last_type());
+  if (instruction_->space() == Space::shared) {
+    Builder out = build();
+    const uint64_t window = window_base(Window::shared);
+    address = out.compute("add.s64", {out.resize(address, Width::wide), out.wide(instruction_->has("to") ? -window : window)});
+  }
+  write(operand(0), address, Type::u64);
+}
+
+void FunctionLowering::lower_is_space() {
+  const Space space = instruction_->space();
+  const Reg address = read(operand(1), Type::u64);
+  Builder out = build();
+  if (space == Space::constant || space == Space::param) throw CannotLower();
+  Window window = Window::global;
+  if (space == Space::shared) window = Window::shared;
+  if (space == Space::local) window = Window::local;
+  const Reg top_bits = out.compute("shr.u64", {address, out.narrow(kWindowShift)});
+  write(operand(0), out.compute("setp.eq.u64", {top_bits, out.wide(static_cast<uint64_t>(window))}), Type::pred);
+}
+
+}  // namespace warpsan::compile

@@ -1,0 +1,57 @@
+// A warp's access usually lies in the object where its site went last time, and one range test then shows it to be in
+// bounds. Otherwise `access_slowly` sorts the lanes into parts, one for each object, and reports those that have none.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "compile/instruction.h"
+#include "isa/op.h"
+#include "memory/access_pattern.h"
+#include "memory/allocation.h"
+
+namespace warpsan::engine {
+
+class Warp;
+
+/// An object that warps share: an allocation, or one of a block's shared arrays.
+struct Region {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  std::byte* data = nullptr;
+  memory::Definedness* defined = nullptr;
+  memory::Allocation* allocation = nullptr;  ///< Null for a shared array.
+  uint32_t shared_array = 0;
+};
+
+inline constexpr Region kNoRegion;
+
+/// Lanes whose accesses are aligned and lie within one object. Lane `l` is at `offset + pattern.offsets[l]`.
+struct Part {
+  const Region* region;  ///< Null for the lanes' own stacks.
+  uint64_t offset;
+  const memory::AccessPattern& pattern;
+  LaneMask lanes;
+};
+
+/// What a pattern register holds.
+struct LocatedLanes : memory::AccessPattern {
+  alignas(64) std::array<uint32_t, kWarpSize> upper_offsets;  ///< Only if the lanes are far apart.
+
+  uint64_t offset_of(unsigned lane) const {
+    return offsets[lane] | (shape == Shape::far_apart ? uint64_t{upper_offsets[lane]} << 32 : 0);
+  }
+};
+
+struct AccessSite {
+  compile::Access access;
+  const compile::Instruction* instruction = nullptr;
+  uint32_t pc = 0;
+
+  isa::Handler direct = nullptr;
+  isa::Handler on_stack = nullptr;
+  /// Carries out one part, and touches no other lane.
+  void (*perform)(const isa::Op* op, Warp& warp, const Part& part) = nullptr;
+};
+
+}  // namespace warpsan::engine

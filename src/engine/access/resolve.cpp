@@ -1,0 +1,219 @@
+#include "engine/access/resolve.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/access/dispatch.h"
+#include "engine/run/grid.h"
+
+namespace warpsan::engine {
+namespace {
+
+using compile::Window;
+using findings::AccessKind;
+using findings::BadAccess;
+using findings::ObjectKind;
+using ptx::Space;
+using Problem = BadAccess::Problem;
+
+// A GPU maps device memory in pages of 2 MiB, and faults only outside them.
+constexpr int64_t kDevicePage = 2 << 20;
+constexpr uint64_t kNullPage = 1 << 20;
+constexpr uint64_t kHostPage = 4096;
+// An H100 sets shared memory aside in these units, after 1 KiB of its own.
+constexpr uint64_t kSharedUnit = 128;
+constexpr int64_t kReservedShared = 1024;
+
+struct Verdict {
+  std::optional<Target> target;  ///< Also for a bad access, if it is near an object.
+  std::optional<Problem> problem;
+  Trap trap = Trap::none;
+};
+
+/// How far outside an object of this size the access reaches; 0 if it is inside.
+int64_t overshoot(int64_t offset, unsigned bytes, uint64_t size) {
+  return offset < 0 ? -offset : std::max<int64_t>(0, offset + bytes - static_cast<int64_t>(size));
+}
+
+Target within(const Region& region, uint64_t address) {
+  const uint64_t offset = address - region.address;
+  return {.region = &region, .offset = offset, .offset_in_object = static_cast<int64_t>(offset)};
+}
+
+Verdict judge_unknown(uint64_t address) {
+  Problem problem = Problem::wild_pointer;
+  unsigned char resident = 0;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel is asked whether the page is mapped.
+  if (mincore(reinterpret_cast<void*>(address / kHostPage * kHostPage), 1, &resident) == 0) problem = Problem::host_pointer;
+  if (address < kNullPage || -address < kNullPage) problem = Problem::null_pointer;
+  return {.problem = problem, .trap = Trap::illegal_address};
+}
+
+bool is_reachable(const DeviceState& device, const findings::Object& object) {
+  const bool is_shared_by_devices =
+      object.kind == ObjectKind::managed || object.kind == ObjectKind::pinned || object.kind == ObjectKind::registered;
+  return is_shared_by_devices || object.device == device.ordinal || ((device.peers >> object.device) & 1) != 0;
+}
+
+Verdict judge_global(Warp& warp, const LaneAccess& access) {
+  Worker& worker = *warp.block->worker;
+  const Region* region = worker.regions.find(warp.kernel->memory, access.address);
+  if (region == nullptr) return judge_unknown(access.address);
+  const Target target = within(*region, access.address);
+  const findings::Object& object = region->allocation->object;
+  const int64_t outside = overshoot(target.offset_in_object, access.bytes, object.size);
+  if (!region->allocation->live) {
+    const bool is_unmapped = object.size >= kDevicePage || (object.freed && object.freed->call == "cudaDeviceReset");
+    return {target, Problem::use_after_free, is_unmapped ? Trap::illegal_address : Trap::none};
+  }
+  if (!is_reachable(worker.grid.device, object)) return {target, Problem::other_device, Trap::illegal_address};
+  if (outside != 0) return {target, Problem::out_of_bounds, outside > kDevicePage ? Trap::illegal_address : Trap::none};
+  const bool is_constant = object.kind == ObjectKind::constant_variable || object.kind == ObjectKind::kernel_parameter;
+  if (is_constant && access.kind != AccessKind::read) return {target, Problem::read_only};
+  return {target};
+}
+
+Verdict judge_shared(const Warp& warp, const LaneAccess& access) {
+  const SharedMemory& shared = warp.block->shared;
+  const Region* region = shared.find(static_cast<uint32_t>(access.address), access.space == Space::generic);
+  if (region == nullptr || (access.address ^ region->address) >> 32 != 0) {
+    return {.problem = Problem::wild_pointer, .trap = Trap::illegal_address};
+  }
+  const Target target = within(*region, access.address);
+  if (overshoot(target.offset_in_object, access.bytes, region->size) == 0) return {target};
+  const int64_t packed = warp.kernel->code.shared_arrays[region->shared_array].packed_offset + target.offset_in_object;
+  const bool faults = overshoot(packed + kReservedShared, access.bytes,
+                                kReservedShared + align_up(shared.packed_bytes(), kSharedUnit)) != 0;
+  return {target, Problem::out_of_bounds, faults ? Trap::illegal_address : Trap::none};
+}
+
+/// Whether the object's function is among the lane's calls, at the frame that the address names.
+bool is_alive(const Warp& warp, const LaneAccess& access, const compile::LocalObject& object, uint32_t frame) {
+  const Kernel& kernel = *warp.kernel;
+  const std::vector<CallFrame>& calls = warp.storage->calls[access.lane];
+  uint32_t pc = access.pc;
+  for (size_t depth = calls.size();; pc = calls[--depth].call_pc) {
+    const uint32_t start = depth == 0 ? 0 : calls[depth - 1].frame;
+    if (start == frame && is_in_scope(kernel.code, object, kernel.instruction(pc).site)) return true;
+    if (depth == 0) return false;
+  }
+}
+
+Verdict judge_local(const Warp& warp, const LaneAccess& access) {
+  const auto address = compile::LocalAddress::decode(access.address);
+  const auto& objects = warp.kernel->code.local_objects;
+  if (address.object >= objects.size()) return {.problem = Problem::wild_pointer, .trap = Trap::illegal_address};
+  const compile::LocalObject& object = objects[address.object];
+  const Target target{nullptr, static_cast<uint64_t>(address.frame + address.offset), address.object, address.offset - object.begin};
+  if (access.kind == AccessKind::atomic) return {target, Problem::wrong_space, Trap::invalid_address_space};
+  if (!is_alive(warp, access, object, address.frame)) return {target, Problem::dead_frame};
+  const int64_t outside = overshoot(target.offset_in_object, access.bytes, object.end - object.begin);
+  if (outside == 0) return {target};
+  const bool faults = static_cast<uint64_t>(outside) > warp.block->worker->grid.device.stack_limit;
+  return {target, Problem::out_of_bounds, faults ? Trap::illegal_address : Trap::none};
+}
+
+Verdict judge_place(Warp& warp, const LaneAccess& access) {
+  const Window window = access.space == Space::shared ? Window::shared : compile::window_of(access.address);
+  const bool names_global = access.space == Space::global || access.space == Space::constant;
+  if (window == Window::shared || window == Window::local) {
+    Verdict verdict = window == Window::shared ? judge_shared(warp, access) : judge_local(warp, access);
+    if (names_global || (access.space == Space::local && window == Window::shared)) {
+      return {verdict.target, Problem::wrong_space, Trap::invalid_address_space};
+    }
+    return verdict;
+  }
+  if (access.space == Space::local) return {.problem = Problem::wild_pointer, .trap = Trap::illegal_address};
+  return judge_global(warp, access);
+}
+
+Verdict judge(Warp& warp, const LaneAccess& access) {
+  const Verdict verdict = judge_place(warp, access);
+  if (!verdict.problem && access.address % access.bytes != 0) {
+    return {verdict.target, Problem::misaligned, Trap::misaligned_address};
+  }
+  return verdict;
+}
+
+BadAccess first_evidence(const Warp& warp, const LaneAccess& access, const Verdict& verdict, Problem problem) {
+  const DeviceState& device = warp.block->worker->grid.device;
+  const int64_t offset = verdict.target ? verdict.target->offset_in_object : 0;
+  BadAccess evidence{.problem = problem, .traps = verdict.trap != Trap::none};
+  if (verdict.target) evidence.object = describe_object(warp, *verdict.target);
+  evidence.sites.push_back({warp.describe(access.pc, access.lane), warp.thread(access.lane), access.kind, access.bytes,
+                            access.address, offset, offset, offset});
+  evidence.after_failed_malloc = device.malloc_failed;
+  evidence.heap_bytes = device.heap_limit;
+  return evidence;
+}
+
+void report(Warp& warp, const LaneAccess& access, const Verdict& verdict, Problem problem) {
+  Block& block = *warp.block;
+  const FindingLog::Key key{access.pc, static_cast<uint32_t>(problem), verdict.target ? object_key(*verdict.target) : 0};
+  const bool traps = verdict.trap != Trap::none;
+  findings::BadAccessSite& site =
+      block.worker->log.find_or_add(key, block.index, traps, [&] { return first_evidence(warp, access, verdict, problem); })
+          .sites.front();
+  ++site.count;
+  if (verdict.target) {
+    site.lowest_offset = std::min(site.lowest_offset, verdict.target->offset_in_object);
+    site.highest_offset = std::max(site.highest_offset, verdict.target->offset_in_object);
+  }
+  if (traps) block.trap(warp, verdict.trap);
+}
+
+findings::Object describe_local(const compile::Code& code, const compile::LocalObject& local) {
+  const compile::Context& context = code.contexts[local.context];
+  findings::Object object{.kind = ObjectKind::local_frame, .size = local.end - local.begin, .name = std::string(context.function->name)};
+  if (local.variable != nullptr) {
+    object.kind = ObjectKind::local_variable;
+    object.declared = {object.name, std::string(context.module->file_path(local.variable->file)), local.variable->line};
+    object.name = local.variable->name;
+  }
+  return object;
+}
+
+}  // namespace
+
+LaneAccess lane_access(const Warp& warp, const AccessSite& site, unsigned lane) {
+  const isa::Op* op = &warp.kernel->ops[site.pc];
+  uint64_t address = lowest_address(op, warp) + pattern_of(op, warp).offset_of(lane);
+  if (site.access.space == Space::shared) address = static_cast<uint32_t>(address);
+  return {site.pc, lane, address, site.access.bytes(), site.access.kind, site.access.space};
+}
+
+std::optional<Target> resolve(Warp& warp, const LaneAccess& access) {
+  const Verdict verdict = judge(warp, access);
+  if (!verdict.problem) return verdict.target;
+  if (!has_lane(warp.undefined_address, access.lane)) report(warp, access, verdict, *verdict.problem);
+  return std::nullopt;
+}
+
+std::optional<Target> resolve_silently(Warp& warp, const LaneAccess& access) {
+  const Verdict verdict = judge(warp, access);
+  return verdict.problem ? std::nullopt : verdict.target;
+}
+
+findings::Object describe_object(const Warp& warp, const Target& target) {
+  const compile::Code& code = warp.kernel->code;
+  if (target.region == nullptr) return describe_local(code, code.local_objects[target.local_object]);
+  if (target.region->allocation != nullptr) return target.region->allocation->object;
+  const uint32_t array = target.region->shared_array;
+  return {.kind = array == compile::Code::kDynamicShared ? ObjectKind::dynamic_shared : ObjectKind::static_shared,
+          .size = target.region->size,
+          .name = std::string(code.shared_arrays[array].name)};
+}
+
+uint64_t object_key(const Target& target) {
+  constexpr uint64_t kKinds = 4;
+  if (target.region == nullptr) return target.local_object * kKinds;
+  if (target.region->allocation == nullptr) return target.region->shared_array * kKinds + 1;
+  // Each thread may have a heap block of its own, and they are told apart only by where they were allocated.
+  const findings::Object& object = target.region->allocation->object;
+  if (object.allocated && object.allocated->site) return object.allocated->site->ptx_line * kKinds + 2;
+  return object.id * kKinds + 3;
+}
+
+}  // namespace warpsan::engine

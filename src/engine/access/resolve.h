@@ -1,0 +1,48 @@
+// Finds the object for one lane's access, and reports the access if there is none.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/access/part.h"
+#include "engine/run/warp.h"
+
+namespace warpsan::engine {
+
+struct LaneAccess {
+  uint32_t pc = 0;
+  unsigned lane = 0;
+  uint64_t address = 0;
+  unsigned bytes = 0;
+  findings::AccessKind kind = findings::AccessKind::read;
+  ptx::Space space = ptx::Space::generic;
+};
+
+/// A place in an object.
+struct Target {
+  const Region* region = nullptr;  ///< Null for the lane's stack.
+  uint64_t offset = 0;             ///< In the region, or on the stack.
+  uint32_t local_object = 0;
+  int64_t offset_in_object = 0;
+
+  /// Where the byte `distance` further on is, in `data` and `definedness`.
+  uint64_t byte(unsigned lane, uint64_t distance) const {
+    return region != nullptr ? offset + distance : Stack::offset_of(offset + distance, lane);
+  }
+  std::byte* data(const Warp& warp) const { return region != nullptr ? region->data : warp.storage->stack.data(); }
+  memory::Definedness& definedness(Warp& warp) const {
+    return region != nullptr ? *region->defined : warp.storage->stack.defined;
+  }
+};
+
+LaneAccess lane_access(const Warp& warp, const AccessSite& site, unsigned lane);
+
+/// Nothing if the access is bad. It has then been reported, and the block may have trapped.
+std::optional<Target> resolve(Warp& warp, const LaneAccess& access);
+std::optional<Target> resolve_silently(Warp& warp, const LaneAccess& access);
+
+findings::Object describe_object(const Warp& warp, const Target& target);
+/// Equal for targets that a report would call the same object.
+uint64_t object_key(const Target& target);
+
+}  // namespace warpsan::engine

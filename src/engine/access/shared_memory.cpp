@@ -1,0 +1,38 @@
+#include "engine/access/shared_memory.h"
+
+#include "compile/address_layout.h"
+
+namespace warpsan::engine {
+
+using compile::Code;
+using compile::SharedAddress;
+
+void SharedMemory::lay_out(const std::vector<compile::SharedArray>& arrays, uint64_t dynamic_bytes) {
+  arrays_.resize(arrays.size());
+  for (uint32_t index = 0; index < arrays.size(); ++index) {
+    Array& array = arrays_[index];
+    const uint64_t size = index == Code::kDynamicShared ? dynamic_bytes : arrays[index].size;
+    array.in_shared_space = {SharedAddress::of_array(index), size, array.bytes.reserve(size), &array.defined, nullptr, index};
+    array.in_generic_space = array.in_shared_space;
+    array.in_generic_space.address += compile::window_base(compile::Window::shared);
+  }
+  packed_bytes_ = arrays[Code::kDynamicShared].packed_offset + dynamic_bytes;
+}
+
+void SharedMemory::reset() {
+  for (Array& array : arrays_) array.defined.reset(array.in_shared_space.size);
+}
+
+void SharedMemory::refresh() {
+  for (Array& array : arrays_) {
+    if (array.defined.shadow() != nullptr) array.defined.refresh();
+  }
+}
+
+const Region* SharedMemory::find(uint32_t address, bool generic) const {
+  const uint32_t index = SharedAddress::array_at(address);
+  if (index >= arrays_.size()) return nullptr;
+  return generic ? &arrays_[index].in_generic_space : &arrays_[index].in_shared_space;
+}
+
+}  // namespace warpsan::engine

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "compile/code.h"
+#include "engine/access/part.h"
+#include "engine/run/buffer.h"
+
+namespace warpsan::engine {
+
+/// A block's shared arrays, each an object of its own.
+class SharedMemory {
+ public:
+  void lay_out(const std::vector<compile::SharedArray>& arrays, uint64_t dynamic_bytes);
+  /// Makes every byte never written.
+  void reset();
+  /// Lets accesses to the arrays that have been filled skip their shadows.
+  void refresh();
+
+  /// The array nearest to a shared address, or null. Its address is in the generic space if `generic`.
+  const Region* find(uint32_t address, bool generic) const;
+  /// What a GPU would set aside for the block.
+  uint64_t packed_bytes() const { return packed_bytes_; }
+
+ private:
+  struct Array {
+    Region in_shared_space, in_generic_space;
+    Buffer bytes;
+    memory::Definedness defined;
+  };
+
+  std::deque<Array> arrays_;
+  uint64_t packed_bytes_ = 0;
+};
+
+}  // namespace warpsan::engine

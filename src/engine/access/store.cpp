@@ -1,0 +1,95 @@
+#include "engine/access/dispatch.h"
+#include "engine/handlers.h"
+#include "engine/undefined/in_memory.h"
+
+namespace warpsan::engine {
+namespace {
+
+using isa::Op;
+using memory::AccessPattern;
+using Shape = AccessPattern::Shape;
+
+/// `st` of N elements of type T. Where lanes collide, the highest wins.
+template <class T, unsigned N>
+struct Store {
+  static constexpr unsigned kBytes = N * sizeof(T);
+  static constexpr bool kWorksOnStack = true;
+  using Inputs = std::array<const Lane<T>*, N>;
+
+  static Inputs inputs_of(const Op* op, const Warp& warp) {
+    Inputs inputs;
+    for (unsigned i = 0; i < N; ++i) inputs[i] = warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue + i]);
+    return inputs;
+  }
+
+  static void write_lane(const Inputs& inputs, size_t lane, std::byte* to) {
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < N; ++i) store_as(to + i * sizeof(T), static_cast<T>(inputs[i][lane]));
+  }
+
+  template <unsigned kCount>
+  static void write_run(const Inputs& inputs, size_t first, std::byte* to) {
+#pragma GCC ivdep
+    for (size_t lane = 0; lane < kCount; ++lane) write_lane(inputs, first + lane, to + lane * kBytes);
+  }
+
+  static void scatter(const Inputs& inputs, const Part& part) {
+    constexpr unsigned kRow = AccessPattern::kRowLanes;
+    const AccessPattern& pattern = part.pattern;
+    std::byte* to = part.region->data + part.offset;
+    if (part.lanes != kAllLanes) {
+      for (const unsigned lane : EachLane{part.lanes}) write_lane(inputs, lane, to + pattern.offsets[lane]);
+    } else if (pattern.shape == Shape::linear && pattern.stride == kBytes) {
+      write_run<kWarpSize>(inputs, 0, to);
+    } else if (pattern.shape == Shape::rows && pattern.stride == kBytes) {
+      for (unsigned row = 0; row < kWarpSize; row += kRow) write_run<kRow>(inputs, row, to + pattern.offsets[row]);
+    } else {
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) write_lane(inputs, lane, to + pattern.offsets[lane]);
+    }
+  }
+
+  template <class Simd, bool kAlone>
+  static void in_region(const Op* op, Warp& warp, const Part& part) {
+    warp.last_store = {site_of(op, warp).pc, warp.active};
+    scatter(inputs_of(op, warp), part);
+    if (uint8_t* shadow = part.region->defined->shadow()) mark_defined<kBytes>(shadow, part);
+  }
+
+  static void write_stack(std::byte* stack, uint64_t position, unsigned lane, Lane<T> value) {
+    std::byte* to = stack + Stack::offset_of(position, lane);
+    if constexpr (sizeof(T) == 8) {
+      store_as(to, static_cast<uint32_t>(value));
+      store_as(to + Stack::kRowBytes, static_cast<uint32_t>(value >> 32));
+    } else {
+      store_as(to, static_cast<T>(value));
+    }
+  }
+
+  template <class Simd, bool kAlone>
+  static void on_stack(const Op* op, Warp& warp, const Part& part) {
+    const Stack& stack = warp.storage->stack;
+    std::byte* data = stack.data();
+    const Inputs inputs = inputs_of(op, warp);
+    // Lanes that have exited have no stack to spoil.
+    const bool whole_rows = part.pattern.shape == Shape::uniform && (part.lanes | ~warp.live) == kAllLanes;
+    for (unsigned i = 0; i < N; ++i) {
+      const uint64_t position = part.offset + i * sizeof(T);
+      if (whole_rows) {
+#pragma GCC ivdep
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) write_stack(data, position, lane, inputs[i][lane]);
+      } else {
+        for (const unsigned lane : EachLane{part.lanes}) write_stack(data, position + part.pattern.offsets[lane], lane, inputs[i][lane]);
+      }
+    }
+    mark_defined_on_stack<kBytes>(stack, part, whole_rows);
+  }
+};
+
+}  // namespace
+
+void bind_store(AccessSite& site) {
+  with_stored_type(site.access.type, [&]<class T> { bind_vector_access<Store, T>(site); });
+}
+
+}  // namespace warpsan::engine

@@ -1,0 +1,51 @@
+// The handler for each kind of instruction. Each is defined beside its kin.
+//
+// Unless said otherwise, an op's slots are its results and then its sources, and `immediate` is its program counter.
+#pragma once
+
+#include "compile/instruction.h"
+#include "engine/access/part.h"
+#include "isa/op.h"
+
+namespace warpsan::engine {
+
+class Kernel;
+
+// run/values.cpp
+void bind(isa::Op& op, const compile::ReadSpecial& action);
+void bind(isa::Op& op, const compile::ReadParameter& action);
+void bind(isa::Op& op, const compile::Sleep& action);
+
+// run/control.cpp. The slots of a jump or branch are its predicate, then where it goes if true, and if false.
+isa::Handler jump_handler(bool closes_polling_loop);
+isa::Handler branch_handler(bool closes_polling_loop);
+void bind(isa::Op& op, const compile::Exit& action);
+void bind(isa::Op& op, const compile::Abort& action);
+void bind(isa::Op& op, const compile::Unsupported& action);
+
+// run/calls.cpp
+void bind(isa::Op& op, const compile::EnterFrame& action);
+void bind(isa::Op& op, const compile::Arrive& action);
+void bind(isa::Op& op, const compile::Call& action);
+void bind(isa::Op& op, const compile::Return& action);
+
+// run/system_calls.cpp
+void bind(isa::Op& op, const compile::SystemCall& action);
+
+// access/. The slots of an access are its sources and then its results; `options` is its index, `immediate` its offset.
+void bind(isa::Op& op, const compile::Locate& action);
+void bind_load(AccessSite& site);
+void bind_store(AccessSite& site);
+/// Leaves the handlers null for a type that the operation does not have.
+void bind_atomic(AccessSite& site);
+
+// sync/
+void bind(isa::Op& op, const compile::Barrier& action);
+void bind(isa::Op& op, const compile::Collective& action);
+void bind(isa::Op& op, const compile::Fence& action);
+void bind(isa::Op& op, const compile::AsyncCopyOrder& action);
+
+// undefined/propagation.cpp
+void bind(isa::Op& op, const compile::Undefine& action);
+
+}  // namespace warpsan::engine

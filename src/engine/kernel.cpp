@@ -1,0 +1,163 @@
+#include "engine/kernel.h"
+
+#include <algorithm>
+
+#include "compile/address_layout.h"
+#include "engine/handlers.h"
+#include "engine/run/block.h"
+#include "engine/run/thread_pool.h"
+
+namespace warpsan::engine {
+namespace {
+
+using compile::BlockId;
+using compile::Instruction;
+using compile::Reg;
+
+void fill_slots(isa::Op& op, const Kernel& kernel, const std::vector<Reg>& first, const std::vector<Reg>& second) {
+  size_t count = 0;
+  for (const auto* registers : {&first, &second}) {
+    for (const Reg reg : *registers) {
+      // Instructions with more operands than an op holds read them from the Instruction.
+      if (count < op.slots.size()) op.slots.at(count++) = kernel.reg(reg).slot;
+    }
+  }
+}
+
+class Binder {
+ public:
+  Binder(Kernel& kernel, const Instruction& instruction, uint32_t pc)
+      : kernel_(kernel), instruction_(instruction), pc_(pc) {}
+
+  isa::Op make_op() {
+    op_.immediate = static_cast<int32_t>(pc_);
+    fill_slots(op_, kernel_, instruction_.results, instruction_.sources);
+    std::visit(*this, instruction_.action);
+    return op_;
+  }
+
+  void operator()(const auto& action) { engine::bind(op_, action); }
+
+  void operator()(const compile::Compute& action) {
+    op_.handler = action.handler;
+    op_.options = action.options;
+  }
+
+  void operator()(const compile::Jump& /*action*/) { op_.handler = jump_handler(set_target(1, block().next)); }
+
+  void operator()(const compile::Branch& /*action*/) {
+    const bool taken_polls = set_target(1, block().taken);
+    const bool next_polls = set_target(2, block().next);
+    op_.handler = branch_handler(taken_polls || next_polls);
+  }
+
+  void operator()(const compile::Collective& action) {
+    std::vector<Reg> results = instruction_.results;
+    results.resize(2, instruction_.sources[0]);
+    fill_slots(op_, kernel_, results, instruction_.sources);
+    op_.options = instruction_.results.size();
+    engine::bind(op_, action);
+  }
+
+  void operator()(const compile::Access& action) {
+    AccessSite& site = kernel_.accesses[action.index];
+    site = {.access = action, .instruction = &instruction_, .pc = pc_};
+    if (action.kind == findings::AccessKind::read) bind_load(site);
+    if (action.kind == findings::AccessKind::write) bind_store(site);
+    if (action.kind == findings::AccessKind::atomic) bind_atomic(site);
+    if (site.direct == nullptr) {
+      engine::bind(op_, compile::Unsupported{});
+      return;
+    }
+    const uint64_t base = kernel_.reg(instruction_.sources[1]).constant.value_or(0);
+    const bool is_local = action.space == ptx::Space::local ||
+                          (action.space == ptx::Space::generic && compile::window_of(base) == compile::Window::local);
+    fill_slots(op_, kernel_, instruction_.sources, instruction_.results);
+    op_.handler = is_local && site.on_stack != nullptr ? site.on_stack : site.direct;
+    op_.options = action.index;
+    op_.immediate = action.offset;
+  }
+
+ private:
+  const compile::Block& block() const { return kernel_.code.blocks[kernel_.block_of(pc_)]; }
+
+  /// Says whether the edge closes a polling loop.
+  bool set_target(size_t slot, BlockId target) {
+    op_.slots.at(slot) = static_cast<isa::Slot>(kernel_.start_of(target));
+    return kernel_.start_of(target) <= pc_ && kernel_.code.blocks[target].heads_polling_loop;
+  }
+
+  Kernel& kernel_;
+  const Instruction& instruction_;
+  uint32_t pc_;
+  isa::Op op_;
+};
+
+KernelInfo summarize(const compile::Code& code, const ptx::Function& function, const ptx::Module& module) {
+  KernelInfo info{.name = std::string(function.name),
+                  .static_shared_bytes = code.static_shared_bytes,
+                  .local_bytes = code.frame_bytes,
+                  .max_threads = function.max_threads,
+                  .required_threads = function.required_threads,
+                  .ptx_target = module.target()};
+  for (const compile::ParameterSlot& slot : code.parameters) {
+    info.parameters.push_back({slot.offset, slot.size});
+    info.parameter_bytes = slot.offset + slot.size;
+  }
+  return info;
+}
+
+}  // namespace
+
+isa::Op stop_op() {
+  return {.handler = [](const isa::Op* /*op*/, isa::Lanes& /*lanes*/) {}};
+}
+
+Kernel::Kernel(compile::Code compiled, const ptx::Function& function, const ptx::Module& module,
+               memory::AddressSpace& space)
+    : code(std::move(compiled)), info(summarize(code, function, module)), memory(space), accesses(code.accesses.size()) {
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    starts_.push_back(instructions_.size());
+    for (const Instruction& each : code.blocks[id].instructions) {
+      instructions_.push_back(&each);
+      blocks_.push_back(id);
+    }
+  }
+  for (uint32_t pc = 0; pc < instructions_.size(); ++pc) ops.push_back(Binder(*this, instruction(pc), pc).make_op());
+  launch_prologue = bind_prologue(code.launch_prologue);
+  block_prologue = bind_prologue(code.block_prologue);
+}
+
+Kernel::~Kernel() = default;
+
+std::vector<isa::Op> Kernel::bind_prologue(const std::vector<Instruction>& instructions) {
+  std::vector<isa::Op> prologue;
+  prologue.reserve(instructions.size() + 1);
+  for (const Instruction& each : instructions) prologue.push_back(Binder(*this, each, 0).make_op());
+  prologue.push_back(stop_op());
+  return prologue;
+}
+
+bool Kernel::leads_to(uint32_t from, uint32_t to) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<bool>& reached = reachable_[block_of(from)];
+  if (reached.empty()) reached = code.reachable_from({block_of(from)});
+  return reached[block_of(to)];
+}
+
+std::unique_ptr<Block> Kernel::take_block() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_blocks_.empty()) return std::make_unique<Block>(*this);
+  std::unique_ptr<Block> block = std::move(idle_blocks_.back());
+  idle_blocks_.pop_back();
+  return block;
+}
+
+void Kernel::give_back(std::unique_ptr<Block> block) {
+  const std::scoped_lock lock(mutex_);
+  if (idle_blocks_.size() < core_count()) idle_blocks_.push_back(std::move(block));
+}
+
+const KernelInfo& info(const Kernel& kernel) { return kernel.info; }
+
+}  // namespace warpsan::engine

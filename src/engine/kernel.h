@@ -1,0 +1,75 @@
+// A compiled kernel, laid out as threaded code. A program counter is an index into `ops`.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "compile/code.h"
+#include "engine/access/part.h"
+#include "engine/program.h"
+#include "engine/run/warp.h"
+#include "isa/op.h"
+
+namespace warpsan::engine {
+
+class Block;
+
+class Kernel {
+ public:
+  Kernel(compile::Code compiled, const ptx::Function& function, const ptx::Module& module, memory::AddressSpace& space);
+  ~Kernel();
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+
+  const compile::Instruction& instruction(uint32_t pc) const { return *instructions_[pc]; }
+  compile::BlockId block_of(uint32_t pc) const { return blocks_[pc]; }
+  uint32_t start_of(compile::BlockId block) const { return starts_[block]; }
+  /// Where lanes go on after the barrier, collective or call at `pc`.
+  uint32_t after(uint32_t pc) const { return start_of(code.blocks[block_of(pc)].next); }
+  const compile::Register& reg(compile::Reg id) const { return code.registers[id]; }
+  /// Whether the instruction at `to` can run after the one at `from`.
+  bool leads_to(uint32_t from, uint32_t to);
+
+  /// Blocks keep their buffers and constants from launch to launch. Safe to call from several threads.
+  std::unique_ptr<Block> take_block();
+  void give_back(std::unique_ptr<Block> block);
+
+  /// Gives the number that `record` gave the first time that it was called with this key.
+  template <class Record>
+  uint32_t record_once(RecordKey key, Record record) {
+    const std::scoped_lock lock(mutex_);
+    const auto [known, is_new] = recorded_.try_emplace(key);
+    if (is_new) known->second = record();
+    return known->second;
+  }
+
+  const compile::Code code;
+  KernelInfo info;
+  memory::AddressSpace& memory;
+  std::vector<isa::Op> ops, launch_prologue, block_prologue;
+  std::vector<AccessSite> accesses;
+  std::shared_ptr<memory::Allocation> grid_workspace;  ///< Made by the first cooperative launch.
+  /// In its last launch. Until then a block may well be long, so the first launch is shared among all cores.
+  std::chrono::duration<double> time_per_block{1};
+
+ private:
+  std::vector<isa::Op> bind_prologue(const std::vector<compile::Instruction>& instructions);
+
+  std::vector<const compile::Instruction*> instructions_;
+  std::vector<compile::BlockId> blocks_;
+  std::vector<uint32_t> starts_;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Block>> idle_blocks_;
+  std::map<RecordKey, uint32_t> recorded_;
+  std::map<compile::BlockId, std::vector<bool>> reachable_;
+};
+
+/// An op that runs nothing more.
+isa::Op stop_op();
+
+}  // namespace warpsan::engine

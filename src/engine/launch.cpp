@@ -1,0 +1,133 @@
+#include "engine/launch.h"
+
+#include <cstring>
+#include <map>
+
+#include "engine/kernel.h"
+#include "engine/run/grid.h"
+#include "engine/run/watch.h"
+#include "memory/host_view.h"
+
+namespace warpsan::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Grid::Clock::duration kLongestPatience = 1s;
+// A spin that reads the clock may have a time limit. The clock leaps by a second, then by four, and so on for 6 days.
+constexpr int kClockLeaps = 10;
+// cooperative_groups keeps a size and a barrier word there.
+constexpr uint64_t kGridWorkspaceBytes = 8;
+
+void copy_addressed_parameters(const Grid& grid) {
+  for (const compile::ParameterSlot& slot : grid.launch.kernel->code.parameters) {
+    if (slot.copy) std::memcpy(slot.copy->data, grid.parameters.data() + slot.offset, slot.size);
+  }
+}
+
+uint64_t grid_workspace(Kernel& kernel, int device) {
+  if (!kernel.grid_workspace) {
+    kernel.grid_workspace = kernel.memory.allocate(
+        {.kind = findings::ObjectKind::global_variable, .size = kGridWorkspaceBytes, .name = "grid barrier", .device = device});
+  }
+  if (!kernel.grid_workspace) throw std::bad_alloc();
+  return kernel.grid_workspace->address;
+}
+
+std::string in_block_order(Grid& grid, std::map<uint64_t, std::string> Worker::* stream) {
+  std::map<uint64_t, std::string>& all = grid.workers.front().*stream;
+  for (Worker& worker : grid.workers) all.merge(worker.*stream);
+  std::string text;
+  for (const auto& [block, printed] : all) {
+    if (block <= grid.trapped_block()) text += printed;
+  }
+  return text;
+}
+
+}  // namespace
+
+Execution::Execution(const Launch& launch, DeviceState& device) : grid_(std::make_unique<Grid>(launch, device)) {
+  if (launch.cooperative) grid_->workspace = grid_workspace(*launch.kernel, device.ordinal);
+}
+
+Execution::~Execution() = default;
+
+bool Execution::advance() {
+  Grid& grid = *grid_;
+  copy_addressed_parameters(grid);
+  for (int leaps = 0;;) {
+    grid.run();
+    if (grid.has_ended()) return true;
+    Watch watch(grid);
+    const bool read_clock_before = grid.clock_was_read.exchange(false);
+    const bool is_stuck = watch.is_stuck();
+    const bool is_timed = grid.clock_was_read.exchange(read_clock_before || grid.clock_was_read);
+    if (grid.stop_requested()) {
+      hang_ = watch.describe();
+      hang_.interrupted = true;
+      return true;
+    }
+    if (!is_stuck) {
+      grid.patience = std::min(2 * grid.patience, kLongestPatience);
+      leaps = 0;
+    } else if (grid.trapped_block() != Grid::kNoBlock) {
+      return true;
+    } else if (grid.fill_device()) {
+      continue;
+    } else if (is_timed && leaps < kClockLeaps) {
+      grid.advance_clock(uint64_t{1'000'000'000} << (2 * leaps++));
+    } else {
+      hang_ = watch.describe();
+      return false;
+    }
+  }
+}
+
+/// Drops the shadows of allocations that are now written throughout, and shows the host what was left for it.
+void Execution::settle_memory(LaunchResult& result) {
+  std::map<uint64_t, memory::Allocation*> unsettled;
+  for (const Worker& worker : grid_->workers) {
+    for (const auto& [address, entry] : worker.regions.entries()) {
+      if (entry.allocation->live && entry.allocation->defined.shadow() != nullptr) {
+        unsettled[entry.allocation->object.id] = entry.allocation.get();
+      }
+    }
+  }
+  for (const auto& [id, allocation] : unsettled) {
+    if (auto use = memory::hand_to_host(*allocation)) result.findings.push_back({std::move(*use)});
+    allocation->defined.refresh();
+  }
+}
+
+LaunchResult Execution::finish() {
+  Grid& grid = *grid_;
+  LaunchResult result{.trap = grid.trap_reason(), .read_clock = grid.clock_was_read};
+  FindingLog& log = grid.workers.front().log;
+  for (Worker& worker : grid.workers) {
+    for (const auto& block : worker.blocks()) worker.output[block->index] = block->output;
+    if (&worker.log != &log) log.absorb(worker.log);
+  }
+  const bool hangs = result.trap == Trap::none && !grid.has_ended();
+  for (findings::Evidence& evidence : log.take(grid.trapped_block())) result.findings.push_back({std::move(evidence)});
+  if (result.trap == Trap::none && !hangs) settle_memory(result);
+  if (hangs) {
+    result.trap = Trap::hang;
+    result.findings.push_back({hang_});
+  }
+
+  const Launch& launch = grid.launch;
+  for (findings::Finding& finding : result.findings) {
+    finding.launch = {launch.kernel->info.name, launch.grid, launch.block, launch.dynamic_shared_bytes, grid.device.ordinal, launch.stack};
+  }
+  result.output = in_block_order(grid, &Worker::output);
+  result.error_output = in_block_order(grid, &Worker::error_output);
+  return result;
+}
+
+LaunchResult run(const Launch& launch, DeviceState& device) {
+  Execution execution(launch, device);
+  execution.advance();
+  return execution.finish();
+}
+
+}  // namespace warpsan::engine

@@ -1,0 +1,154 @@
+#include "engine/run/block.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compile/address_layout.h"
+#include "engine/kernel.h"
+#include "engine/run/grid.h"
+#include "support/align.h"
+
+namespace warpsan::engine {
+namespace {
+
+// About a millisecond of a tight loop. While a block is watched, turns are short so that every warp gets many.
+constexpr int32_t kBranchBudget = 1 << 16;
+constexpr int32_t kWatchedBranchBudget = 32;
+// Warps of a block that wait for each other need a few rounds before another block is worth starting.
+constexpr int kIdleRounds = 4;
+
+constexpr uint32_t low_bits(uint32_t count) { return count >= 32 ? ~0U : (1U << count) - 1; }
+
+uint32_t stack_bytes_needed(const compile::Code& code, uint64_t limit) {
+  uint64_t bytes = code.frame_bytes;
+  for (const auto& [address, callee] : code.callees) bytes += callee.frame_bytes;
+  if (!code.callees.empty()) bytes += limit;
+  return std::min<uint64_t>(bytes, compile::LocalAddress::kMaxStackBytes);
+}
+
+}  // namespace
+
+Block::Block(Kernel& of_kernel) : kernel(of_kernel), regions(kernel.accesses.size()) {
+  const isa::Lanes lanes{.block_file_end = file_.reserve(kernel.code.block_file_bytes) + kernel.code.block_file_bytes};
+  for (const compile::Register& reg : kernel.code.registers) {
+    if (!reg.constant) continue;
+    if (reg.width == compile::Width::wide) {
+      std::fill_n(lanes.at<uint64_t>(reg.slot), kWarpSize, *reg.constant);
+    } else {
+      std::fill_n(lanes.at<uint32_t>(reg.slot), kWarpSize, *reg.constant);
+    }
+  }
+}
+
+const Launch& Block::launch() const { return worker->grid.launch; }
+
+int32_t Block::branch_budget() const { return watch != nullptr ? kWatchedBranchBudget : kBranchBudget; }
+
+void Block::shape_warps(Dim3 size) {
+  size_ = size;
+  warps_.assign(divide_up(size.volume(), kWarpSize), {});
+  thread_indices_.resize(warps_.size());
+  for (uint32_t number = 0; number < warps_.size(); ++number) {
+    Warp& warp = warps_[number];
+    warp.index = number;
+    warp.block = this;
+    warp.kernel = &kernel;
+    warp.regions = regions.data();
+    warp.block_file_end = file_.data() + kernel.code.block_file_bytes;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const Dim3 thread = size.position_of(number * kWarpSize + lane);
+      auto& components = thread_indices_[number].components;
+      std::tie(components[0][lane], components[1][lane], components[2][lane]) = std::tie(thread.x, thread.y, thread.z);
+    }
+  }
+}
+
+void Block::run_prologue(const std::vector<isa::Op>& prologue) {
+  Warp& warp = warps_.front();
+  warp.active = kAllLanes;
+  warp.waiting = 0;
+  prologue.front().handler(prologue.data(), warp);
+  warp.active = 0;
+}
+
+void Block::prepare(Worker& for_worker) {
+  worker = &for_worker;
+  if (launch().block != size_) shape_warps(launch().block);
+  std::ranges::fill(regions, &kNoRegion);
+  shared.lay_out(kernel.code.shared_arrays, launch().dynamic_shared_bytes);
+  stack_bytes_ = stack_bytes_needed(kernel.code, worker->grid.device.stack_limit);
+  run_prologue(kernel.launch_prologue);
+}
+
+void Block::start(uint64_t block_index) {
+  index = block_index;
+  position = launch().grid.position_of(index);
+  live_warps_ = unstarted_warps_ = low_bits(warps_.size());
+  trapped_ = false;
+  undefined_branches = 0;
+  shared.reset();
+  barriers.reset();
+  run_prologue(kernel.block_prologue);
+}
+
+void Block::start_warp(Warp& warp) {
+  if (idle_storage_.empty()) {
+    idle_storage_.push_back(&storage_.emplace_back());
+    storage_.back().file.reserve(kernel.code.warp_file_bytes);
+    storage_.back().shadow.set_range(kernel.code.block_file_bytes, kernel.code.warp_file_bytes);
+  }
+  WarpStorage& storage = *idle_storage_.back();
+  idle_storage_.pop_back();
+  if (stack_bytes_ != 0) storage.stack.reserve(stack_bytes_);
+  if (!kernel.code.callees.empty()) {
+    for (auto& calls : storage.calls) calls.clear();
+    for (auto& saved : storage.saved) saved.clear();
+  }
+  unstarted_warps_ &= ~lane_bit(warp.index);
+  warp.start(storage, low_bits(size_.volume() - warp.index * kWarpSize), kernel.start_of(kernel.code.entry));
+}
+
+void Block::warp_exited(Warp& warp) {
+  if (warp.careful) warp.storage->shadow.clear();
+  idle_storage_.push_back(std::exchange(warp.storage, nullptr));
+  live_warps_ &= ~lane_bit(warp.index);
+  barriers.release_completed();
+}
+
+void Block::trap(Warp& warp, Trap reason) {
+  warp.active = 0;
+  if (!std::exchange(trapped_, true)) worker->grid.trap(index, reason);
+}
+
+/// Says whether any warp could run.
+bool Block::run_round() {
+  bool ran = false;
+  // The seed chooses the order of the warps.
+  const uint32_t order = worker->grid.warp_order;
+  const uint32_t turns = std::bit_ceil(warps_.size());
+  for (uint32_t turn = 0; turn < turns && !trapped_; ++turn) {
+    const uint32_t number = (turn ^ order) & (turns - 1);
+    if (!has_lane(live_warps_, number)) continue;
+    Warp& warp = warps_[number];
+    if (has_lane(unstarted_warps_, number)) start_warp(warp);
+    if (!warp.can_run()) continue;
+    warp.take_turn();
+    ran = true;
+  }
+  return ran;
+}
+
+Block::Status Block::run_slice() {
+  polled_ = ran_long_ = false;
+  if (std::exchange(watch, worker->grid.watch) != worker->grid.watch) {
+    for (Warp& warp : warps_) warp.budget = branch_budget();
+  }
+  for (int idle_rounds = 0; live_warps_ != 0 && !trapped_;) {
+    if (!run_round()) barriers.give_up();
+    if (ran_long_ || (polled_ && ++idle_rounds == kIdleRounds)) break;
+  }
+  if (live_warps_ == 0 || trapped_) return Status::ended;
+  return polled_ ? Status::polling : Status::busy;
+}
+
+}  // namespace warpsan::engine

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/access/shared_memory.h"
+#include "engine/launch.h"
+#include "engine/run/buffer.h"
+#include "engine/run/warp.h"
+#include "engine/sync/barriers.h"
+
+namespace warpsan::engine {
+
+class Watch;
+class Worker;
+
+/// A thread block in progress. One object runs many blocks of a kernel, one after another.
+class Block {
+ public:
+  enum class Status : uint8_t {
+    ended,
+    polling,  ///< It waits for something that may be up to another block.
+    busy,     ///< It has run for a long time.
+  };
+
+  explicit Block(Kernel& of_kernel);
+
+  /// Once, before the first block of a launch.
+  void prepare(Worker& for_worker);
+  void start(uint64_t block_index);
+  Status run_slice();
+
+  const Launch& launch() const;
+  std::span<Warp> warps() { return warps_; }
+  uint32_t live_warps() const { return live_warps_; }
+  /// %tid.x, .y or .z for each lane.
+  const uint32_t* thread_indices(uint32_t warp, unsigned component) const {
+    return thread_indices_[warp].components.at(component).data();
+  }
+  /// Room for the results of an op whose writes must be masked.
+  template <class T>
+  T* scratch(unsigned result = 0) {
+    return reinterpret_cast<T*>(scratch_.at(result).data());
+  }
+
+  int32_t branch_budget() const;
+  void note_yield(bool polls) { (polls ? polled_ : ran_long_) = true; }
+  void note_departure() { barriers.note_departure(); }
+  void warp_exited(Warp& warp);
+  /// Ends the launch. The caller logs why, and then runs no further op.
+  void trap(Warp& warp, Trap reason);
+  bool has_trapped() const { return trapped_; }
+
+  Kernel& kernel;
+  Worker* worker = nullptr;
+  Watch* watch = nullptr;
+  uint64_t index = 0;
+  Dim3 position;
+  SharedMemory shared;
+  Barriers barriers{*this};
+  std::vector<const Region*> regions;  ///< For each access site, where it went last.
+  std::string output;
+  uint64_t undefined_branches = 0;
+
+ private:
+  struct alignas(64) ThreadIndices {
+    std::array<std::array<uint32_t, kWarpSize>, 3> components;
+  };
+
+  void shape_warps(Dim3 size);
+  void start_warp(Warp& warp);
+  void run_prologue(const std::vector<isa::Op>& prologue);
+  bool run_round();
+
+  alignas(64) std::array<std::array<std::byte, isa::kWideRegisterBytes>, 4> scratch_{};
+  Buffer file_;
+  Dim3 size_;
+  std::vector<Warp> warps_;
+  std::vector<ThreadIndices> thread_indices_;
+  std::deque<WarpStorage> storage_;
+  std::vector<WarpStorage*> idle_storage_;
+  uint32_t stack_bytes_ = 0;
+  uint32_t live_warps_ = 0, unstarted_warps_ = 0;  ///< A bit for each.
+  bool polled_ = false, ran_long_ = false, trapped_ = false;
+};
+
+}  // namespace warpsan::engine

@@ -1,0 +1,109 @@
+// Jumps, branches, and the ways in which a thread ends.
+#include <utility>
+
+#include "engine/handlers.h"
+#include "engine/kernel.h"
+#include "engine/run/grid.h"
+#include "isa/simd.h"
+
+namespace warpsan::engine {
+namespace {
+
+using isa::Lanes;
+using isa::Op;
+
+/// Sets lanes aside as they take an edge.
+void leave_by(Warp& warp, const Op* op, uint32_t target, LaneMask lanes) {
+  const Kernel& kernel = *warp.kernel;
+  if (lanes == 0) return;
+  if (target > static_cast<uint32_t>(op->immediate)) {
+    // Lanes that only have to exit do so now, and the rest need not keep their registers.
+    if (kernel.instruction(target).is<compile::Exit>()) {
+      warp.retire(lanes);
+    } else {
+      warp.park(target, lanes, Group::State::ready);
+    }
+    return;
+  }
+  const bool polls = kernel.code.blocks[kernel.block_of(target)].heads_polling_loop && !std::exchange(warp.changed_memory, false);
+  const bool steps_aside = polls || warp.budget <= 0;
+  if (steps_aside) {
+    warp.block->note_yield(polls);
+    warp.budget = warp.block->branch_budget();
+  }
+  warp.park(target, lanes, steps_aside ? Group::State::spinning : Group::State::ready);
+}
+
+[[gnu::noinline]] void reschedule(const Op* op, Warp& warp, LaneMask taken) {
+  leave_by(warp, op, op->slots[1], taken);
+  leave_by(warp, op, op->slots[2], warp.active & ~taken);
+  warp.resume_next();
+}
+
+template <bool kClosesPollingLoop>
+void take_branch(const Op* op, Warp& warp, LaneMask taken) {
+  const bool in_budget = --warp.budget > 0;
+  if (!kClosesPollingLoop && in_budget) {
+    // Two tests rather than a conditional move, so that the next op need not wait for the predicate.
+    if (taken == warp.active && static_cast<uint32_t>(op->slots[1]) < warp.next_ready_pc) {
+      warp.pc = op->slots[1];
+      return;
+    }
+    if (taken == 0 && static_cast<uint32_t>(op->slots[2]) < warp.next_ready_pc) {
+      warp.pc = op->slots[2];
+      return;
+    }
+  }
+  reschedule(op, warp, taken);
+}
+
+template <bool kClosesPollingLoop>
+void jump(const Op* op, Lanes& lanes) {
+  take_branch<kClosesPollingLoop>(op, Warp::of(lanes), lanes.active);
+}
+
+template <bool kClosesPollingLoop>
+struct Branch {
+  template <class Simd>
+  static void run(const Op* op, Lanes& lanes) {
+    take_branch<kClosesPollingLoop>(op, Warp::of(lanes), Simd::mask_of(lanes.at<uint32_t>(op->slots[0])) & lanes.active);
+  }
+};
+
+void exit_lanes(const Op* /*op*/, Lanes& lanes) {
+  Warp& warp = Warp::of(lanes);
+  warp.retire(warp.active);
+  warp.resume_next();
+}
+
+void abort_launch(const Op* op, Lanes& lanes) {
+  Warp& warp = Warp::of(lanes);
+  const unsigned lane = first_lane(warp.active);
+  end_launch(warp, op->immediate, Trap::launch_failure,
+             findings::DeviceAbort{.site = warp.describe(op->immediate, lane), .thread = warp.thread(lane)});
+}
+
+void refuse(const Op* op, Lanes& lanes) {
+  Warp& warp = Warp::of(lanes);
+  findings::UnsupportedCode evidence{.site = warp.describe(op->immediate, first_lane(warp.active))};
+  evidence.detail = evidence.site.ptx.substr(0, evidence.site.ptx.find_first_of(" \t"));
+  if (const auto* known = warp.kernel->instruction(op->immediate).as<compile::Unsupported>()) {
+    evidence.what = known->what;
+    evidence.detail = known->detail;
+  }
+  end_launch(warp, op->immediate, Trap::unsupported, std::move(evidence));
+}
+
+}  // namespace
+
+isa::Handler jump_handler(bool closes_polling_loop) { return closes_polling_loop ? jump<true> : jump<false>; }
+
+isa::Handler branch_handler(bool closes_polling_loop) {
+  return closes_polling_loop ? isa::handler_for<Branch<true>>() : isa::handler_for<Branch<false>>();
+}
+
+void bind(Op& op, const compile::Exit& /*action*/) { op.handler = exit_lanes; }
+void bind(Op& op, const compile::Abort& /*action*/) { op.handler = abort_launch; }
+void bind(Op& op, const compile::Unsupported& /*action*/) { op.handler = refuse; }
+
+}  // namespace warpsan::engine

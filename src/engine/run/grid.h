@@ -1,0 +1,118 @@
+// Hands a launch's blocks to workers, lowest first. A worker runs one block to its end before it starts the next,
+// unless that block waits for another: then it takes on more, but never more than the device would hold at once.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/access/global_regions.h"
+#include "engine/launch.h"
+#include "engine/run/block.h"
+#include "engine/run/finding_log.h"
+#include "engine/run/thread_pool.h"
+
+namespace warpsan::engine {
+
+class Grid;
+
+/// One host thread's share of a launch.
+class Worker {
+ public:
+  explicit Worker(Grid& of_grid);
+  ~Worker();
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  /// Until no work is left for it, or the grid pauses.
+  void run();
+  /// Gives each of its blocks a slice, and says how the liveliest fared.
+  Block::Status run_round();
+  /// Says whether there was a block to start, and room for it.
+  bool start_block();
+  const std::vector<std::unique_ptr<Block>>& blocks() const { return running_; }
+  bool has_work() const { return !running_.empty() || next_claimed_ != end_claimed_; }
+
+  Grid& grid;
+  FindingLog log;
+  GlobalRegions regions;
+  std::map<uint64_t, std::string> output, error_output;  ///< By block.
+
+ private:
+  void end_block(std::unique_ptr<Block> block);
+
+  std::vector<std::unique_ptr<Block>> running_, prepared_;
+  uint64_t next_claimed_ = 0, end_claimed_ = 0;
+  uint64_t ended_unreported_ = 0;
+};
+
+class Grid {
+ public:
+  using Clock = std::chrono::steady_clock;
+  static constexpr uint64_t kNoBlock = ~uint64_t{0};
+
+  Grid(const Launch& to_run, DeviceState& on_device);
+
+  /// Runs until every block has ended, or until no worker has ended one for `patience`, or a stop is requested.
+  void run();
+  bool has_ended() const;
+  /// Starts as many blocks as the device would hold. Says whether there were any.
+  bool fill_device();
+
+  void trap(uint64_t block, Trap reason);
+  /// Blocks after the lowest that trapped are abandoned. Those before it finish, so that findings do not depend on timing.
+  uint64_t trapped_block() const { return trapped_block_.load(std::memory_order_relaxed); }
+  Trap trap_reason() const { return trap_reason_; }
+  bool stop_requested() const { return launch.stop != nullptr && launch.stop->load(std::memory_order_relaxed); }
+  uint64_t unstarted_blocks() const { return launch.grid.volume() - std::min(launch.grid.volume(), next_block_.load()); }
+
+  /// In nanoseconds. Each reading moves it on, so that a timed spin ends.
+  uint64_t read_clock();
+  void advance_clock(uint64_t nanoseconds);
+
+  const Launch launch;
+  DeviceState& device;
+  const uint32_t warp_order;
+  std::vector<std::byte> parameters;
+  uint64_t workspace = 0;  ///< The address of a cooperative launch's grid barrier.
+  std::deque<Worker> workers;
+  Clock::duration patience;
+  Watch* watch = nullptr;  ///< While one is kept, the clock stands still.
+  std::atomic<bool> clock_was_read = false;
+
+ private:
+  friend class Worker;
+
+  /// Gives the first block and the count, which may be 0.
+  std::pair<uint64_t, uint64_t> claim(uint64_t ended);
+  void call_helpers_if_worthwhile(bool must);
+
+  unsigned worker_count_;
+  uint64_t chunk_;
+  Clock::time_point started_;
+  std::optional<Helpers> helpers_;
+
+  alignas(64) std::atomic<uint64_t> next_block_ = 0;
+  std::atomic<int64_t> vacancies_;
+  alignas(64) std::atomic<uint64_t> trapped_block_ = kNoBlock;
+  std::atomic<int> lively_workers_ = 0;
+  std::atomic<bool> paused_ = false;
+  std::mutex trap_mutex_;
+  Trap trap_reason_ = Trap::none;
+};
+
+/// Logs why the launch ends here, and ends it. The caller runs no further op.
+template <class Evidence>
+void end_launch(Warp& warp, uint32_t pc, Trap reason, Evidence evidence) {
+  warp.block->worker->log.find_or_add({pc}, warp.block->index, true, [&] { return std::move(evidence); });
+  warp.block->trap(warp, reason);
+}
+
+}  // namespace warpsan::engine

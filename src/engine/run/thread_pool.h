@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+namespace warpsan::engine {
+
+/// The cores that this process may use.
+unsigned core_count();
+
+/// Lends the process's helper threads to one job for as long as it exists. They block the program's signals.
+class Helpers {
+ public:
+  /// Calls `job(1)` to `job(count)`, each on a thread of its own.
+  Helpers(unsigned count, std::function<void(unsigned)> job);
+  /// Waits for them.
+  ~Helpers();
+  Helpers(const Helpers&) = delete;
+  Helpers& operator=(const Helpers&) = delete;
+};
+
+}  // namespace warpsan::engine

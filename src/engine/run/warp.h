@@ -1,0 +1,137 @@
+// A warp runs one group of lanes at a time, the one at the lowest program counter. With the blocks in the order that
+// compile/ gives them, lanes that parted meet again at the first place they can. A group that spins steps aside for
+// the others, so lanes make progress independently, as on sm_70 and later.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "compile/code.h"
+#include "engine/access/stack.h"
+#include "engine/run/buffer.h"
+#include "engine/undefined/register_shadow.h"
+#include "isa/op.h"
+
+namespace warpsan::engine {
+
+class Block;
+class Kernel;
+struct Region;
+
+/// One lane of a register, with what is known about it.
+struct LaneValue {
+  uint64_t bits = 0;
+  Undefined undefined;
+};
+
+struct CallFrame {
+  uint32_t call_pc = 0;
+  uint32_t frame = 0;        ///< The callee's, on the thread's stack.
+  uint32_t stack_bytes = 0;  ///< What counts against the stack limit, with this call.
+};
+
+/// A program counter, what is being recorded of it, and the object.
+using RecordKey = std::tuple<uint32_t, uint32_t, uint64_t>;
+
+/// What a warp needs from its start to its exit. The next warp to start takes it over, still warm in the cache.
+struct WarpStorage {
+  Buffer file;
+  Stack stack;
+  RegisterShadow shadow;
+  std::pair<RecordKey, uint32_t> last_record;
+  std::array<std::vector<CallFrame>, kWarpSize> calls;
+  std::array<std::vector<LaneValue>, kWarpSize> saved;
+};
+
+struct Group {
+  enum class State : uint8_t { ready, spinning, at_collective, at_barrier };
+
+  uint32_t pc = 0;  ///< Where it will go on; or the collective or barrier that it waits in.
+  LaneMask lanes = 0;
+  State state = State::ready;
+};
+
+/// Lanes and the last store that they made, other than to their stacks.
+struct LastStore {
+  uint32_t pc = 0;
+  LaneMask lanes = 0;
+};
+
+class Warp : public isa::Lanes {
+ public:
+  static constexpr uint32_t kNoPc = ~0U;
+
+  static Warp& of(isa::Lanes& lanes) { return static_cast<Warp&>(lanes); }
+
+  void start(WarpStorage& taken, LaneMask lanes, uint32_t entry);
+  /// Until every lane has exited, waits or has had to step aside.
+  void take_turn();
+  bool can_run() const { return runnable_; }
+
+  /// Sends the active lanes on, by a forward edge or one that is within the budget.
+  void go_to(uint32_t target) {
+    if (target < next_ready_pc) {
+      pc = target;
+    } else {
+      park(target, active, Group::State::ready);
+      resume_next();
+    }
+  }
+  void park(uint32_t at, LaneMask lanes, Group::State state);
+  /// Makes waiting lanes ready, to go on after the instruction that they wait in.
+  void release(LaneMask lanes);
+  void retire(LaneMask lanes);
+  /// Picks the next group to run, once every active lane has been parked or retired.
+  void resume_next();
+
+  std::span<const Group> groups() const { return {groups_.data(), group_count_}; }
+  LaneMask lanes_in(Group::State state) const;
+
+  /// Goes on at `next`, following undefined values.
+  void continue_carefully(uint32_t next) {
+    pc = next;
+    careful = true;
+  }
+
+  uint64_t bits(compile::Reg reg, unsigned lane) const;
+  LaneValue read(compile::Reg reg, unsigned lane) const;
+  void write(compile::Reg reg, unsigned lane, const LaneValue& value);
+
+  findings::ThreadId thread(unsigned lane) const;
+  /// With the lane's real calls added to the inlined ones.
+  findings::DeviceSite describe(uint32_t at, unsigned lane) const;
+  /// Kernel::record_once, without its lock if the key is the same as last time.
+  uint32_t record_once(const RecordKey& key, const std::function<uint32_t()>& record);
+  uint32_t frame(unsigned lane) const { return storage->calls[lane].empty() ? 0 : storage->calls[lane].back().frame; }
+
+  // What nearly every op touches comes first.
+  uint32_t pc = 0;
+  uint32_t next_ready_pc = kNoPc;
+  int32_t budget = 0;  ///< Branches left before the next turn of a loop makes the lanes step aside.
+  LaneMask live = 0;
+  const Region** regions = nullptr;  ///< Block::regions
+  LastStore last_store;
+  bool careful = false;  ///< Some register may be undefined, or the block is being watched.
+  bool changed_memory = false;  ///< By an atomic, since the last turn of a polling loop.
+
+  uint32_t index = 0;
+  Block* block = nullptr;
+  Kernel* kernel = nullptr;
+  WarpStorage* storage = nullptr;
+  LastStore departed;  ///< Lanes that have exited since the last barrier.
+  LaneMask undefined_address = 0;  ///< Lanes whose bad accesses follow from an address that was reported already.
+
+ private:
+  void remove(size_t group) { groups_[group] = groups_[--group_count_]; }
+  bool run_lowest_ready_group();
+
+  std::array<Group, kWarpSize> groups_;
+  size_t group_count_ = 0;
+  bool runnable_ = false;
+};
+
+}  // namespace warpsan::engine

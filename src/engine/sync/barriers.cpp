@@ -1,0 +1,135 @@
+#include "engine/sync/barriers.h"
+
+#include <utility>
+
+#include "engine/handlers.h"
+#include "engine/kernel.h"
+#include "engine/run/grid.h"
+#include "engine/sync/thread_groups.h"
+#include "support/align.h"
+
+namespace warpsan::engine {
+namespace {
+
+using compile::Barrier;
+using Problem = findings::BarrierDivergence::Problem;
+
+void wait_at_barrier(const isa::Op* op, isa::Lanes& lanes) {
+  Warp& warp = Warp::of(lanes);
+  warp.park(op->immediate, warp.active, Group::State::at_barrier);
+  warp.resume_next();
+}
+
+}  // namespace
+
+void bind(isa::Op& op, const Barrier& /*action*/) { op.handler = wait_at_barrier; }
+
+void Barriers::reset() {
+  for (const unsigned number : EachLane{std::exchange(in_use_, 0)}) barriers_.at(number) = {};
+  has_departures_ = false;
+}
+
+void Barriers::arrive(Warp& warp) {
+  const Group first = warp.groups().front();
+  const compile::Instruction& instruction = block_.kernel.instruction(first.pc);
+  const Barrier& action = *instruction.as<Barrier>();
+  const uint64_t number = warp.bits(instruction.sources[0], first_lane(first.lanes));
+  const uint64_t expected = warp.bits(instruction.sources[1], first_lane(first.lanes));
+  if (number >= kCount || expected % kWarpSize != 0) {
+    report(Problem::bad_operands, first.pc, lane_bit(warp.index));
+    block_.trap(warp, Trap::illegal_instruction);
+    return;
+  }
+
+  State& barrier = barriers_[number];
+  if (barrier.arrived_threads == 0) barrier = {.expected_threads = static_cast<uint32_t>(expected), .pc = first.pc};
+  in_use_ |= lane_bit(number);
+  barrier.arrived_threads += kWarpSize;
+  // Warps may meet from different places only where they say how many they are, or at a barrier that is not aligned.
+  barrier.diverged |= action.aligned && expected == 0 && first.pc != barrier.pc;
+  for (const Group& other : warp.groups().subspan(1)) {
+    const compile::Reg other_number = block_.kernel.instruction(other.pc).sources[0];
+    barrier.diverged |= action.aligned || warp.bits(other_number, first_lane(other.lanes)) != number;
+  }
+  if (action.kind == Barrier::Kind::arrive) {
+    warp.release(kAllLanes);
+  } else {
+    barrier.waiting_warps |= lane_bit(warp.index);
+  }
+  if (is_complete(barrier)) release(number);
+}
+
+bool Barriers::is_complete(const State& barrier) const {
+  if (barrier.expected_threads != 0 && barrier.arrived_threads >= barrier.expected_threads) return true;
+  return barrier.waiting_warps == block_.live_warps() && barrier.expected_threads <= block_.warps().size() * kWarpSize;
+}
+
+void Barriers::release_completed() {
+  for (const unsigned number : EachLane{in_use_}) {
+    if (is_complete(barriers_.at(number))) release(number);
+  }
+}
+
+void Barriers::release(unsigned number) {
+  const State barrier = std::exchange(barriers_.at(number), {});
+  in_use_ &= ~lane_bit(number);
+  if (barrier.diverged && barrier.waiting_warps != 0) report(Problem::different_barriers, barrier.pc, barrier.waiting_warps);
+  if (barrier.expected_threads == 0 && std::exchange(has_departures_, false)) check_departures(barrier);
+  if (!block_.kernel.instruction(barrier.pc).results.empty() || barrier.diverged) reduce(barrier);
+  for (const unsigned index : EachLane{barrier.waiting_warps}) {
+    Warp& warp = block_.warps()[index];
+    warp.last_store = {};
+    warp.release(kAllLanes);
+  }
+  block_.shared.refresh();
+}
+
+void Barriers::reduce(const State& barrier) {
+  const auto for_each_thread = [&](auto visit) {
+    for (const unsigned index : EachLane{barrier.waiting_warps}) {
+      Warp& warp = block_.warps()[index];
+      for (const Group& group : warp.groups()) {
+        for (const unsigned lane : EachLane{group.lanes}) visit(warp, block_.kernel.instruction(group.pc), lane);
+      }
+    }
+  };
+  uint32_t threads = 0;
+  uint32_t votes = 0;
+  for_each_thread([&](const Warp& warp, const compile::Instruction& instruction, unsigned lane) {
+    ++threads;
+    votes += warp.bits(instruction.sources[2], lane) & 1;
+  });
+  for_each_thread([&](Warp& warp, const compile::Instruction& instruction, unsigned lane) {
+    if (instruction.results.empty()) return;
+    const Barrier::Kind kind = instruction.as<Barrier>()->kind;
+    const uint32_t predicate = (kind == Barrier::Kind::all ? votes == threads : votes != 0) ? ~0U : 0;
+    warp.write(instruction.results[0], lane, {kind == Barrier::Kind::count ? votes : predicate});
+  });
+}
+
+void Barriers::check_departures(const State& barrier) {
+  if (barrier.waiting_warps == 0) return;
+  const bool is_aligned = block_.kernel.instruction(barrier.pc).as<Barrier>()->aligned;
+  for (Warp& warp : block_.warps()) {
+    if (is_aligned && has_bypassed(warp, barrier.pc)) report(Problem::bypassed, barrier.pc, barrier.waiting_warps, &warp);
+    warp.departed = {};
+  }
+}
+
+void Barriers::give_up() {
+  Warp& first = block_.warps()[first_lane(block_.live_warps())];
+  report(Problem::never_completes, first.groups().front().pc, block_.live_warps());
+  block_.trap(first, Trap::hang);
+}
+
+void Barriers::report(Problem problem, uint32_t pc, uint32_t warps, const Warp* departed) {
+  const bool ends_launch = problem == Problem::never_completes || problem == Problem::bad_operands;
+  ++block_.worker->log.find_or_add({pc, static_cast<uint32_t>(problem)}, block_.index, ends_launch, [&] {
+    ThreadGroups groups;
+    for (const unsigned index : EachLane{warps}) groups.add_waiting(block_.warps()[index]);
+    if (departed != nullptr) groups.add(*departed, departed->departed.pc, departed->departed.lanes, findings::ThreadGroup::State::exited);
+    return findings::BarrierDivergence{problem, groups.take(), 0};
+  }).count;
+}
+
+}  // namespace warpsan::engine

@@ -1,0 +1,50 @@
+// PTX ISA, "bar, barrier". A warp arrives once all its live lanes are at a barrier; threads that have exited are not
+// waited for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "findings/sync_evidence.h"
+
+namespace warpsan::engine {
+
+class Block;
+class Warp;
+
+class Barriers {
+ public:
+  explicit Barriers(Block& block) : block_(block) {}
+
+  void reset();
+  void arrive(Warp& warp);
+  /// After a warp has exited.
+  void release_completed();
+  void note_departure() { has_departures_ = true; }
+  /// Every warp waits, and no barrier can complete.
+  void give_up();
+
+ private:
+  static constexpr unsigned kCount = 16;
+
+  struct State {
+    uint32_t waiting_warps = 0;
+    uint32_t arrived_threads = 0;
+    uint32_t expected_threads = 0;  ///< 0 for the whole block.
+    uint32_t pc = 0;                ///< Where the first warp arrived.
+    bool diverged = false;
+  };
+
+  bool is_complete(const State& barrier) const;
+  void release(unsigned number);
+  void reduce(const State& barrier);
+  void check_departures(const State& barrier);
+  void report(findings::BarrierDivergence::Problem problem, uint32_t pc, uint32_t warps, const Warp* departed = nullptr);
+
+  Block& block_;
+  std::array<State, kCount> barriers_;
+  uint32_t in_use_ = 0;
+  bool has_departures_ = false;
+};
+
+}  // namespace warpsan::engine

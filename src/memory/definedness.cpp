@@ -1,0 +1,137 @@
+#include "memory/definedness.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "support/align.h"
+
+namespace warpsan::memory {
+namespace {
+
+constexpr unsigned kMostTaints = 15;
+// A smaller shadow is kept for reuse: shared arrays need theirs again in every block.
+constexpr uint64_t kShadowWorthFreeing = 1 << 20;
+
+uint64_t word_count(uint64_t size) { return divide_up(size, 4); }
+
+}  // namespace
+
+uint8_t* Definedness::acquire_shadow() {
+  buffer_bytes_ = word_count(size_);
+  storage_.reset();
+  buffer_ = reinterpret_cast<uint8_t*>(storage_.acquire(buffer_bytes_, true, 0));
+  if (buffer_ == nullptr) throw std::bad_alloc();
+  return buffer_;
+}
+
+void Definedness::reset(uint64_t size) {
+  size_ = size;
+  defined_words_ = 0;
+  forget_taints();
+  if (size == 0) {
+    shadow_.store(nullptr, std::memory_order_relaxed);
+    return;
+  }
+  if (buffer_bytes_ >= word_count(size) && buffer_bytes_ < kShadowWorthFreeing) {
+    std::memset(buffer_, 0, word_count(size));
+  } else {
+    acquire_shadow();
+  }
+  if (size % 4 != 0) buffer_[size / 4] = kDefined << (size % 4) & kDefined;
+  shadow_.store(buffer_, std::memory_order_release);
+}
+
+void Definedness::refresh() {
+  const uint8_t* words = shadow();
+  if (words == nullptr) return;
+  const uint64_t count = word_count(size_);
+  constexpr uint64_t kEightDefined = 0x0F0F0F0F0F0F0F0F;
+  uint64_t next = defined_words_;
+  for (uint64_t eight = 0; next + 8 <= count; next += 8) {
+    std::memcpy(&eight, words + next, 8);
+    if ((eight & kEightDefined) != kEightDefined) break;
+  }
+  while (next < count && (words[next] & kDefined) == kDefined) ++next;
+  defined_words_ = next;
+  if (next < count) return;
+
+  shadow_.store(nullptr, std::memory_order_relaxed);
+  forget_taints();
+  if (buffer_bytes_ >= kShadowWorthFreeing) release();
+}
+
+void Definedness::release() {
+  shadow_.store(nullptr, std::memory_order_relaxed);
+  storage_.reset();
+  buffer_bytes_ = 0;
+}
+
+bool Definedness::is_defined(uint64_t offset) const {
+  const uint8_t* words = shadow();
+  return words == nullptr || ((words[offset / 4] >> (offset % 4)) & 1) != 0;
+}
+
+Taint Definedness::taint_at(uint64_t offset) const {
+  const unsigned number = shadow()[offset / 4] >> 4;
+  if (number == 0) return {.offset = static_cast<int64_t>(offset)};
+  const std::scoped_lock lock(mutex_);
+  return number <= taints_.size() ? taints_[number - 1] : Taint{};
+}
+
+void Definedness::define(uint64_t offset, uint64_t bytes) {
+  uint8_t* words = shadow();
+  if (words == nullptr || bytes == 0) return;
+  if (bytes == size_ && size_ >= kShadowWorthFreeing) {
+    forget_taints();
+    release();
+    return;
+  }
+  const uint64_t end = offset + bytes;
+  const uint64_t first_whole = std::min(align_up(offset, 4), end);
+  const uint64_t last_whole = std::max(end / 4 * 4, first_whole);
+  if (offset != first_whole) define_within_word(words, offset, first_whole - offset);
+  std::memset(words + first_whole / 4, kDefined, (last_whole - first_whole) / 4);
+  if (last_whole != end) define_within_word(words, last_whole, end - last_whole);
+}
+
+/// With no room left, an earlier taint of the same sort stands in: the value is still reported, with that history.
+unsigned Definedness::taint_number(const Taint& taint) {
+  auto found = std::ranges::find_if(taints_, [&](const Taint& known) {
+    return known.source == taint.source && known.store == taint.store && known.computed == taint.computed;
+  });
+  if (found == taints_.end() && taints_.size() >= kMostTaints - 1) {
+    found = std::ranges::find(taints_, taint.computed, &Taint::computed);
+  }
+  if (found == taints_.end()) found = taints_.insert(taints_.end(), taint);
+  return found - taints_.begin() + 1;
+}
+
+void Definedness::spoil(uint64_t offset, uint64_t bytes, const Taint& taint) {
+  const std::scoped_lock lock(mutex_);
+  if (shadow() == nullptr) {
+    uint8_t* words = buffer_bytes_ >= word_count(size_) ? buffer_ : acquire_shadow();
+    std::memset(words, kDefined, word_count(size_));
+    shadow_.store(words, std::memory_order_release);
+  }
+  const unsigned number = taint.source != 0 ? taint_number(taint) : 0;
+  if (number != 0) has_taints_.store(true, std::memory_order_relaxed);
+  defined_words_ = std::min(defined_words_, offset / 4);
+  for (const uint64_t end = offset + bytes; offset < end;) {
+    const std::atomic_ref word(shadow()[offset / 4]);
+    if (offset % 4 == 0 && end - offset >= 4) {
+      word.store(number << 4, std::memory_order_relaxed);
+      offset += 4;
+    } else {
+      word.fetch_and(kDefined & ~(1U << (offset++ % 4)), std::memory_order_relaxed);
+      word.fetch_or(number << 4, std::memory_order_relaxed);
+    }
+  }
+}
+
+void Definedness::forget_taints() {
+  taints_.clear();
+  has_taints_.store(false, std::memory_order_relaxed);
+}
+
+}  // namespace warpsan::memory

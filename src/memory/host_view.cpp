@@ -1,0 +1,188 @@
+#include "memory/host_view.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "support/align.h"
+
+namespace warpsan::memory {
+namespace {
+
+using findings::ObjectKind;
+using findings::UndefinedUse;
+
+constexpr uint64_t kAbsorbedBytes = 4096;
+// In more words than this, random data would now and then equal kFreshWord: there it takes two in a row.
+constexpr uint64_t kLargestWithLoneFreshWords = 64 << 10;
+
+bool is_filled(const Allocation& allocation) {
+  return allocation.object.kind == ObjectKind::pinned || allocation.object.kind == ObjectKind::managed;
+}
+
+bool is_open_to_host(const Allocation& allocation) {
+  return is_filled(allocation) || allocation.object.kind == ObjectKind::registered;
+}
+
+void absorb_host_writes(Allocation& allocation, uint64_t begin, uint64_t end) {
+  uint8_t* shadow = allocation.defined.shadow();
+  if (shadow == nullptr || !is_filled(allocation)) return;
+  const auto* words = reinterpret_cast<const uint32_t*>(allocation.data);
+  const bool takes_two = allocation.size() > kLargestWithLoneFreshWords;
+  const uint64_t last = divide_up(std::min(end, allocation.size()), 4);
+  for (uint64_t i = begin / 4; i < last; ++i) {
+    const bool is_fresh = words[i] == kFreshWord && (!takes_two || (words + i)[-1] == kFreshWord || words[i + 1] == kFreshWord);
+    if (!is_fresh && shadow[i] < Definedness::kDefined) shadow[i] = Definedness::kDefined;
+  }
+}
+
+/// Calls `visit(offset)` for each undefined byte in the range.
+template <class Visit>
+void for_each_undefined(const Definedness& defined, uint64_t begin, uint64_t end, Visit visit) {
+  const uint8_t* shadow = defined.shadow();
+  if (shadow == nullptr) return;
+  for (uint64_t word = begin / 4; word * 4 < end; ++word) {
+    if ((shadow[word] & Definedness::kDefined) == Definedness::kDefined) continue;
+    for (uint64_t offset = std::max(begin, word * 4); offset < std::min(end, word * 4 + 4); ++offset) {
+      if (((shadow[word] >> (offset % 4)) & 1) == 0) visit(offset);
+    }
+  }
+}
+
+/// Remembers the last taint that it looked up, since neighbouring bytes mostly share theirs.
+class TaintReader {
+ public:
+  explicit TaintReader(const Definedness& defined) : defined_(defined) {}
+
+  /// Says whether the taint is another than that of the byte before.
+  bool move_to(uint64_t offset) {
+    if (std::exchange(number_, defined_.shadow()[offset / 4] >> 4) == defined_.shadow()[offset / 4] >> 4) return false;
+    taint_ = defined_.taint_at(offset);
+    return true;
+  }
+  const Taint& taint() const { return taint_; }
+
+ private:
+  const Definedness& defined_;
+  int number_ = -1;
+  Taint taint_;
+};
+
+/// A computed value is an error at the host, and a copied one that cannot be padding is worth a warning.
+int gravity(const Taint& taint) {
+  if (taint.computed) return 2;
+  return taint.source != 0 && trace(taint).source.is_whole_value ? 1 : 0;
+}
+
+UndefinedUse use_at_host(UndefinedUse::As as, const Taint& taint, const Allocation& carrier, uint64_t offset) {
+  UndefinedUse use = trace(taint);
+  use.as = as;
+  use.carrier = carrier.object;
+  use.carrier_offset = offset;
+  if (taint.source == 0) use.source.object = carrier.object;
+  return use;
+}
+
+void copy_between_allocations(Allocation& to, uint64_t to_offset, Allocation& from, uint64_t from_offset, uint64_t bytes) {
+  struct Run {
+    uint64_t begin, end;
+    Taint taint;
+  };
+  std::vector<Run> runs;  // Gathered first, since the two ranges may overlap.
+  TaintReader reader(from.defined);
+  for_each_undefined(from.defined, from_offset, from_offset + bytes, [&](uint64_t offset) {
+    const uint64_t target = offset - from_offset + to_offset;
+    if (reader.move_to(offset) || runs.back().end != target) runs.push_back({target, target, reader.taint()});
+    ++runs.back().end;
+  });
+  to.defined.define(to_offset, bytes);
+  for (const Run& run : runs) {
+    to.defined.spoil(run.begin, run.end - run.begin, run.taint);
+    if (run.taint.source != 0 || !is_filled(to)) continue;
+    for (uint64_t offset = run.begin; offset < run.end; ++offset) to.data[offset] = std::byte{fresh_byte(offset)};
+  }
+}
+
+}  // namespace
+
+void start_definedness(Allocation& allocation) {
+  const findings::Object& object = allocation.object;
+  allocation.defined.set_size(object.size);
+  if (object.kind == ObjectKind::device || object.kind == ObjectKind::device_heap) {
+    allocation.defined.reset(object.size);
+  } else if (is_filled(allocation) && object.name.empty() && object.size <= kLargestFilledAllocation) {
+    std::fill_n(reinterpret_cast<uint32_t*>(allocation.data), divide_up(object.size, 4) + 1, kFreshWord);
+    allocation.defined.reset(object.size);
+  }
+}
+
+void absorb_host_writes_near(Allocation& allocation, uint64_t offset) {
+  if (!is_filled(allocation) || allocation.defined.shadow()[offset / 4] >= Definedness::kDefined) return;
+  uint32_t word = 0;
+  std::memcpy(&word, allocation.data + offset / 4 * 4, sizeof word);
+  const uint64_t reach = word == kFreshWord ? 4 : kAbsorbedBytes;
+  absorb_host_writes(allocation, offset / reach * reach, offset / reach * reach + reach);
+}
+
+std::optional<UndefinedUse> hand_to_host(Allocation& allocation) {
+  Definedness& defined = allocation.defined;
+  if (!is_open_to_host(allocation) || !defined.has_taints()) return std::nullopt;
+  std::optional<UndefinedUse> worst;
+  int worst_gravity = 0;
+  uint64_t undefined_bytes = 0;
+  TaintReader reader(defined);
+  for_each_undefined(defined, 0, allocation.size(), [&](uint64_t offset) {
+    if (reader.move_to(offset) && gravity(reader.taint()) > worst_gravity) {
+      worst_gravity = gravity(reader.taint());
+      worst = use_at_host(UndefinedUse::As::host_memory, reader.taint(), allocation, offset);
+    }
+    if (reader.taint().source != 0) ++undefined_bytes;
+  });
+  uint8_t* shadow = defined.shadow();
+  std::replace_if(shadow, shadow + divide_up(allocation.size(), 4), [](uint8_t word) { return word > Definedness::kDefined; }, Definedness::kDefined);
+  defined.forget_taints();
+  if (worst) std::tie(worst->bytes, worst->undefined_bytes) = std::pair(allocation.size(), undefined_bytes);
+  return worst;
+}
+
+void DefinednessCopy::deliver_to_host(std::byte* to, Allocation& from, uint64_t offset, uint64_t bytes) {
+  source_ = &from;
+  bytes_ += bytes;
+  TaintReader reader(from.defined);
+  for_each_undefined(from.defined, offset, offset + bytes, [&](uint64_t at) {
+    if (reader.move_to(at) && (!worst_ || gravity(reader.taint()) > gravity(*worst_))) {
+      worst_ = reader.taint();
+      worst_offset_ = at;
+    }
+    ++undefined_bytes_;
+    if (reader.taint().source == 0) to[at - offset] = std::byte{fresh_byte(at)};
+  });
+}
+
+void DefinednessCopy::add_row(CopyEnd to, CopyEnd from, uint64_t bytes) {
+  destination_ = to.allocation;
+  if (from.allocation != nullptr) absorb_host_writes(*from.allocation, from.offset(), from.offset() + bytes);
+  const bool reaches_host = to.allocation == nullptr || to.allocation->object.kind == ObjectKind::pinned ||
+                            to.allocation->object.kind == ObjectKind::registered;
+  if (from.allocation != nullptr && !reaches_host) {
+    copy_between_allocations(*to.allocation, to.offset(), *from.allocation, from.offset(), bytes);
+    return;
+  }
+  if (from.allocation != nullptr) deliver_to_host(to.data, *from.allocation, from.offset(), bytes);
+  if (to.allocation != nullptr) to.allocation->defined.define(to.offset(), bytes);
+}
+
+std::optional<UndefinedUse> DefinednessCopy::finish() {
+  std::optional<UndefinedUse> use;
+  if (worst_ && (undefined_bytes_ == bytes_ || gravity(*worst_) != 0)) {
+    use = use_at_host(UndefinedUse::As::host_copy, *worst_, *source_, worst_offset_);
+    use->bytes = bytes_;
+    use->undefined_bytes = undefined_bytes_;
+  }
+  if (destination_ == nullptr) return use;
+  if (!use) use = hand_to_host(*destination_);
+  destination_->defined.refresh();
+  return use;
+}
+
+}  // namespace warpsan::memory
