@@ -81,7 +81,8 @@ Block::Status Worker::run_round() {
 void Worker::run() {
   const DefaultFloatingPoint floating_point;
   const bool leads = this == &grid.workers.front();
-  std::optional<Grid::Clock::time_point> stalled_since;
+  constexpr auto kNever = Grid::Clock::time_point::max();
+  auto stalled_since = kNever;
   bool is_lively = true;
   const auto set_lively = [&](bool lively) {
     if (std::exchange(is_lively, lively) != lively) grid.lively_workers_ += lively ? 1 : -1;
@@ -91,14 +92,15 @@ void Worker::run() {
     if (leads) grid.call_helpers_if_worthwhile(status != Block::Status::ended);
     if (grid.stop_requested()) grid.paused_ = true;
     if (status == Block::Status::ended) {
-      stalled_since.reset();
+      stalled_since = kNever;
       set_lively(true);
       continue;
     }
     // Half as many again each round, so that filling the device takes few rounds.
     for (size_t more = status == Block::Status::polling ? running_.size() / 2 + 1 : 0; more > 0 && start_block();) --more;
-    if (!stalled_since) stalled_since = Grid::Clock::now();
-    set_lively(Grid::Clock::now() - *stalled_since < grid.patience);
+    const auto now = Grid::Clock::now();
+    stalled_since = std::min(stalled_since, now);
+    set_lively(now - stalled_since < grid.patience);
     if (grid.lively_workers_ == 0) grid.paused_ = true;
   }
   grid.vacancies_ += static_cast<int64_t>(std::exchange(ended_unreported_, 0));

@@ -102,7 +102,7 @@ void undefine(const isa::Op* op, isa::Lanes& lanes) {
   const ptx::Register* declared = warp.kernel->reg(reg).declared;
   const bool is_predicate = declared != nullptr && declared->type == ptx::Type::pred;
   const uint32_t source = warp.record_once({pc, 0, 0}, [&] { return record_unset_variable(warp, pc); });
-  const LaneValue unset{is_predicate ? 0 : memory::kFreshWord * 0x100000001, {~uint64_t{0}, {.source = source}}};
+  const LaneValue unset{is_predicate ? 0 : memory::kFreshWord * uint64_t{0x100000001}, {~uint64_t{0}, {.source = source}}};
   for (const unsigned lane : EachLane{warp.active}) warp.write(reg, lane, unset);
   warp.pc = pc + 1;
 }
