@@ -31,8 +31,6 @@ consteval std::array<float, kCount> series(double first, auto ratio) {
   return coefficients;
 }
 
-inline float power_of_two(int32_t exponent) { return from_lane<float>((exponent + 127) << 23); }
-
 inline constexpr double kTurn = 2 * std::numbers::pi;
 
 /// The angle as a fraction of a turn, from -1/2 to 1/2.
@@ -47,20 +45,25 @@ inline float in_turns(float radians) {
 inline float sine_of_turns(float turns) {
   constexpr auto kSeries = series<7>(kTurn, [](double n) { return -kTurn * kTurn / (2 * n * (2 * n + 1)); });
   const float sine = turns * polynomial(turns * turns, kSeries);
-  return std::fabs(turns) > 0.24997F ? std::copysign(1.0F, turns) : sine;  // Never above 1, and cos(0) is exact.
+  return std::fabs(sine) >= 0x1.fffffep-1F ? std::copysign(1.0F, sine) : sine;  // Never above 1, and cos(0) is exact.
 }
 
 }  // namespace detail
 
-inline float ex2(float a) {
+/// Gives 0 in place of a subnormal.
+inline float ex2_ftz(float a) {
   constexpr auto kSeries = detail::series<8>(1, [](double n) { return std::numbers::ln2 / n; });
-  const float bounded = clamped(a, -160.0F, 129.0F);
-  const float whole = std::nearbyint(bounded);
-  const auto exponent = static_cast<int32_t>(whole);
-  // Two factors reach both the subnormals and infinity.
-  const float scaled = detail::polynomial(bounded - whole, kSeries) * detail::power_of_two(exponent >> 1) *
-                       detail::power_of_two(exponent - (exponent >> 1));
-  return std::isnan(a) ? a : scaled;
+  constexpr float kRounder = 0x1.8p23F;  // Adding this leaves the nearest integer in the low bits.
+  const float bounded = clamped(a, -126.0F, 128.0F);
+  const float shifted = bounded + kRounder;
+  const float near_one = detail::polynomial(bounded - (shifted - kRounder), kSeries);
+  const auto scaled = from_lane<float>(to_lane(near_one) + (to_lane(shifted) << 23));
+  return a >= -126 ? scaled : greater(0.0F, a);  // The last passes a NaN on.
+}
+
+inline float ex2(float a) {
+  const bool is_tiny = a < -126;
+  return ex2_ftz(a + (is_tiny ? 64.0F : 0.0F)) * (is_tiny ? 0x1p-64F : 1.0F);
 }
 
 inline float lg2(float a) {
@@ -90,7 +93,7 @@ inline float cos(float a) { return detail::sine_of_turns(0.25F - std::fabs(detai
 inline float tanh(float a) {
   constexpr std::array<float, 4> kSeries = {1, -1.0F / 3, 2.0F / 15, -17.0F / 315};
   const float near_zero = a * detail::polynomial(a * a, kSeries);
-  const float elsewhere = 1 - 2 / (ex2(std::fabs(a) * 2 * std::numbers::log2e_v<float>) + 1);
+  const float elsewhere = 1 - 2 / (ex2_ftz(std::fabs(a) * 2 * std::numbers::log2e_v<float>) + 1);
   return std::fabs(a) < 0.25F ? near_zero : std::copysign(elsewhere, a);
 }
 

@@ -68,11 +68,24 @@ struct Modified<kMeaning> {
   static T ftz_sat(Sources... sources) { return saturated(flushed(kMeaning(flushed(sources)...))); }
 };
 
+/// .ftz for mul and div. Only products and quotients can fall between two subnormals, and so need `flushed_result`.
+template <float (*kMeaning)(float, float)>
+float product_ftz(float a, float b) {
+  return canonical(flushed_result(kMeaning(flushed(a), flushed(b)), kMeaning(2 * flushed(a), flushed(b))));
+}
+
+inline float fma_ftz(float a, float b, float c) {
+  a = flushed(a);
+  b = flushed(b);
+  c = flushed(c);
+  return canonical(flushed_result(std::fma(a, b, c), std::fma(2 * a, b, 2 * c)));
+}
+
 /// Takes {.ftz}.f32.
-template <auto kMeaning>
+template <auto kMeaning, auto kWithFtz = Modified<kMeaning>::ftz>
 Operation on_f32(Form& form) {
   using Single = Modified<kMeaning>;
-  const Handler handler = form.take("ftz") ? vectorised<Single::ftz>() : vectorised<Single::plain>();
+  const Handler handler = form.take("ftz") ? vectorised<kWithFtz>() : vectorised<Single::plain>();
   return uniform(handler, form.take_type({Type::f32}), Single::kSourceCount);
 }
 

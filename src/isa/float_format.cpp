@@ -30,7 +30,6 @@ uint64_t count_units(ExactNumber number, int exponent, Rounding rounding) {
   const auto significand = static_cast<__uint128_t>(number.significand);
   const __uint128_t unit = __uint128_t{1} << shift;
   __uint128_t bias = truncates(rounding, number.negative) ? 0 : unit - 1;
-  if (rounding == Rounding::nearest_away) bias = unit / 2;
   if (rounding == Rounding::nearest_even) bias = unit / 2 - 1 + ((significand >> shift) & 1);
   return static_cast<uint64_t>((significand + bias) >> shift);
 }

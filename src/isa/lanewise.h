@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "isa/float_mode.h"
 #include "isa/numbers.h"
 #include "isa/op.h"
 #include "isa/simd.h"
@@ -102,16 +103,36 @@ struct Loops<kMeaning, std::tuple<Results...>, std::tuple<Sources...>, std::inde
         op->options, from_lane<Sources>(lanes.at<Lane<Sources>>(op->slots[sizeof...(Results) + kSource])[lane])...);
   }
 
-  /// Every source is read before any result is written, so they may share slots. Once the loop is vectorised and
-  /// unrolled, the scratch arrays live in vector registers.
-  template <class Simd>
-  static void over_all_lanes(const Op* op, const Lanes& lanes) {
-    AllOf<Numbered<kResult, Results>...> scratch;
+  using Computed = AllOf<Numbered<kResult, Results>...>;
+
+  /// Once this loop is vectorised and unrolled, the results live in vector registers.
+  static void compute(Computed& computed, const Op* op, const Lanes& lanes) {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       const auto result = evaluate(op, lanes, lane);
-      ((scratch.Numbered<kResult, Results>::lanes[lane] = to_lane(result_at<kResult>(result))), ...);
+      ((computed.Numbered<kResult, Results>::lanes[lane] = to_lane(result_at<kResult>(result))), ...);
     }
-    (commit<Simd>(static_cast<Numbered<kResult, Results>&>(scratch), op->slots[kResult], lanes), ...);
+  }
+
+  /// Every source is read before any result is written, so they may share slots.
+  template <class Simd>
+  static void over_all_lanes(const Op* op, const Lanes& lanes) {
+    Computed computed;
+    compute(computed, op, lanes);
+    (commit<Simd>(static_cast<Numbered<kResult, Results>&>(computed), op->slots[kResult], lanes), ...);
+  }
+
+  /// For one floating-point result. Writes nothing if an active lane's is a NaN.
+  template <class Simd>
+  static bool over_all_lanes_unless_nan(const Op* op, const Lanes& lanes) {
+    Computed computed;
+    compute(computed, op, lanes);
+    Scratch<bool> is_nan;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      is_nan.lanes[lane] = to_lane(std::isnan(from_lane<Results...>(computed.lanes[lane])));
+    }
+    if ((Simd::mask_of(is_nan.lanes.data()) & lanes.active) != 0) return false;
+    commit<Simd>(static_cast<Scratch<Results...>&>(computed), op->slots[0], lanes);
+    return true;
   }
 
   [[gnu::noinline]] static void over_active_lanes(const Op* op, const Lanes& lanes) {
@@ -121,13 +142,6 @@ struct Loops<kMeaning, std::tuple<Results...>, std::tuple<Sources...>, std::inde
     }
   }
 };
-
-/// The memory clobber keeps an op's loads and stores, and so its arithmetic, between two calls of this.
-inline void set_rounding(Rounding rounding) {
-  // All exceptions are masked and their flags already raised, since raising one afresh stalls the processor.
-  static constexpr std::array<uint32_t, 4> kMxcsr = {0x1fbf, 0x3fbf, 0x5fbf, 0x7fbf};
-  asm volatile("ldmxcsr %0" : : "m"(kMxcsr[static_cast<size_t>(rounding)]) : "memory");
-}
 
 template <auto kMeaning>
 struct Vectorised {
@@ -139,13 +153,25 @@ struct Vectorised {
 };
 
 template <auto kMeaning>
-struct Rounded {
+struct VectorisedInMode {
   template <class Simd>
   static void run(const Op* op, Lanes& lanes) {
-    set_rounding(static_cast<Rounding>(op->options));
+    FloatMode(op->options).enter();
     Loops<kMeaning>::template over_all_lanes<Simd>(op, lanes);
-    set_rounding(Rounding::nearest_even);
+    FloatMode().enter();
     run_next(op, lanes);
+  }
+};
+
+template <auto kShortcut, auto kMeaning>
+struct VectorisedWithShortcut {
+  template <class Simd>
+  static void run(const Op* op, Lanes& lanes) {
+    if (Loops<kShortcut>::template over_all_lanes_unless_nan<Simd>(op, lanes)) [[likely]] {
+      run_next(op, lanes);
+    } else {
+      VectorisedInMode<kMeaning>::template run<Simd>(op, lanes);
+    }
   }
 };
 
@@ -157,10 +183,17 @@ Handler vectorised() {
   return handler_for<detail::Vectorised<kMeaning>>();
 }
 
-/// As `vectorised`, with the processor set to the Rounding that Op::options holds.
+/// As `vectorised`, with the processor in the FloatMode that Op::options holds.
+/// Switching there and back costs 2 ns on an AMD Zen core, but 200 ns on Intel's Sapphire Rapids.
 template <auto kMeaning>
-Handler vectorised_with_rounding() {
-  return handler_for<detail::Rounded<kMeaning>>();
+Handler vectorised_in_mode() {
+  return handler_for<detail::VectorisedInMode<kMeaning>>();
+}
+
+/// As `vectorised_in_mode`, but first tries kShortcut in the default mode. That gives a NaN where it does not know.
+template <auto kShortcut, auto kMeaning>
+Handler vectorised_with_shortcut() {
+  return handler_for<detail::VectorisedWithShortcut<kShortcut, kMeaning>>();
 }
 
 /// Runs the active lanes in turn. For rare instructions, since it costs little to compile.

@@ -76,8 +76,8 @@ constexpr int64_t saturate_to(int64_t value, unsigned width, bool is_signed) {
   return clamped<int64_t>(value, is_signed ? -largest - 1 : 0, largest);
 }
 
-/// The first four are numbered as in x86's MXCSR.
-enum class Rounding : uint8_t { nearest_even, down, up, toward_zero, nearest_away };
+/// Numbered as in x86's MXCSR.
+enum class Rounding : uint8_t { nearest_even, down, up, toward_zero };
 
 inline constexpr uint32_t kCanonicalNan = 0x7fffffff;
 
@@ -91,6 +91,12 @@ template <class T>
 T flushed(T value) {
   const Lane<T> keep = std::fabs(value) < std::numeric_limits<T>::min() ? kSignBit<T> : ~Lane<T>{0};
   return from_lane<T>(to_lane(value) & keep);
+}
+
+/// .ftz on a rounded result. A GPU rounds to full precision first, so it also flushes a value that rounding among the
+/// subnormals would lift to the smallest normal. The same result worked out twice as large tells the two apart.
+inline float flushed_result(float result, float doubled, float smallest_normal = std::numeric_limits<float>::min()) {
+  return from_lane<float>(to_lane(result) & (std::fabs(doubled) < 2 * smallest_normal ? kSignBit<float> : ~0U));
 }
 
 /// .sat: clamps to [+0, 1], and a NaN becomes +0.

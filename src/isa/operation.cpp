@@ -8,8 +8,8 @@ namespace warpsan::isa {
 namespace {
 
 constexpr std::array kFamilies = {
-    move_family,      integer_family, float_family, logic_family,          compare_family, convert_family,
-    bit_field_family, carry_family,   approximate_family, half_family, narrow_product_family, video_family,
+    move_family,      integer_family, float_family,       logic_family, compare_family,        convert_family,
+    bit_field_family, carry_family,   approximate_family, half_family,  narrow_product_family, video_family,
 };
 
 size_t flattened_size(const ptx::Operand& operand) {

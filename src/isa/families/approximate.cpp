@@ -7,6 +7,8 @@
 namespace warpsan::isa {
 namespace {
 
+float lg2_ftz(float a) { return canonical(lg2(flushed(a))); }
+
 template <class T>
 T rsqrt(T a) {
   return 1 / std::sqrt(a);
@@ -23,14 +25,15 @@ uint64_t on_upper_word(uint64_t a) {
   return std::isnan(result) ? uint64_t{kCanonicalNan} << 32 : to_lane(result) & kUpperWord;
 }
 
-template <auto kMeaning>
+template <auto kMeaning, auto kWithFtz = Modified<kMeaning>::ftz>
 Operation decode_approximate(Form& form) {
   form.require_one_of({"approx"});
-  return on_f32<kMeaning>(form);
+  return on_f32<kMeaning, kWithFtz>(form);
 }
 
 Operation decode_div(Form& form) {
-  return form.take("full") ? on_f32<float_div<float>>(form) : decode_approximate<div_approx>(form);
+  if (form.take("full")) return on_f32<float_div<float>, product_ftz<float_div<float>>>(form);
+  return decode_approximate<div_approx, product_ftz<div_approx>>(form);
 }
 
 template <auto kMeaning>
@@ -53,10 +56,10 @@ constexpr auto kDecoders = std::to_array<Decoder>({
     {"rsqrt", decode_approximate<rsqrt<float>>},
     {"rsqrt", decode_upper_word<rsqrt<double>>},
     {"rsqrt", decode_rsqrt_f64},
-    {"ex2", decode_approximate<ex2>},
-    {"lg2", decode_approximate<lg2>},
-    {"sin", decode_approximate<sin>},
-    {"cos", decode_approximate<cos>},
+    {"ex2", decode_approximate<ex2, Modified<ex2_ftz>::plain>},
+    {"lg2", decode_approximate<lg2, lg2_ftz>},
+    {"sin", decode_approximate<sin, Modified<sin>::plain>},
+    {"cos", decode_approximate<cos, Modified<cos>::plain>},
     {"tanh", decode_approximate<tanh>},
 });
 

@@ -45,6 +45,7 @@ uint32_t bfind(T a) {
 
 uint32_t fns(uint32_t mask, uint32_t base, int32_t offset) {
   if (offset == 0) return base < 32 && ((mask >> base) & 1) != 0 ? base : ~0U;
+  if (offset == std::numeric_limits<int32_t>::min()) return 0;  // As observed on a GPU.
   const int32_t step = offset > 0 ? 1 : -1;
   for (uint32_t position = base; position < 32; position += step) {
     if (((mask >> position) & 1) == 0) continue;
@@ -92,8 +93,9 @@ uint32_t szext(const bool& wraps, T a, uint32_t length) {
   return extend(a, wraps ? length % 32 : length);
 }
 
-uint32_t bmsk(const bool& wraps, uint32_t position, uint32_t length) {
-  if (wraps) return low_bits<uint32_t>(length % 32) << (position % 32);
+template <bool kWrap>
+uint32_t bmsk(uint32_t position, uint32_t length) {
+  if (kWrap) return low_bits<uint32_t>(length % 32) << (position % 32);
   return position < 32 ? low_bits<uint32_t>(length) << position : 0;
 }
 
@@ -144,7 +146,8 @@ Operation decode_szext(Form& form) {
 }
 
 Operation decode_bmsk(Form& form) {
-  return with_options(take_wrap_mode(form), uniform(lane_by_lane<bmsk>(), form.take_type({Type::b32}), 2));
+  const Handler handler = take_wrap_mode(form) ? vectorised<bmsk<true>>() : vectorised<bmsk<false>>();
+  return uniform(handler, form.take_type({Type::b32}), 2);
 }
 
 constexpr auto kDecoders = std::to_array<Decoder>({

@@ -1,8 +1,8 @@
 // setp, set and testp, for every type. A plain setp has a handler for each operator; the other forms read options.
 #include "isa/form.h"
-#include "isa/halves.h"
 #include "isa/lanewise.h"
 #include "isa/relations.h"
+#include "isa/small_floats.h"
 
 namespace warpsan::isa {
 namespace {
@@ -25,6 +25,19 @@ bool setp_ftz(const uint32_t& relations, float a, float b) { return holds(relati
 template <class Format>
 bool setp_half(const uint32_t& relations, uint32_t a, uint32_t b) {
   return holds(relations, Format::widen(a), Format::widen(b));
+}
+
+struct HalfSet {
+  uint16_t relations = 0;
+  uint16_t truth = 0;
+};
+
+/// set on f16x2 or bf16x2, which the half-precision math functions use. Also on one half, if the result is no wider.
+template <class Format>
+uint32_t set_halves(const HalfSet& options, uint32_t a, uint32_t b) {
+  const uint32_t low = setp_half<Format>(options.relations, a, b) ? options.truth : 0;
+  const uint32_t high = setp_half<Format>(options.relations, a >> 16, b >> 16) ? options.truth : 0;
+  return high << 16 | low;
 }
 
 enum class BooleanOperator : uint8_t { conjunction, disjunction, exclusive };
@@ -131,6 +144,25 @@ Handler plain_setp(const Comparison& comparison) {
                                           : for_integer(comparison.source, choose);
 }
 
+Operation plain_set_halves(const Comparison& comparison) {
+  const Type source = comparison.source;
+  const Handler handler = source == Type::bf16x2 ? vectorised<set_halves<Bf16>>() : vectorised<set_halves<F16>>();
+  const HalfSet options{.relations = comparison.relations, .truth = static_cast<uint16_t>(comparison.encode(true))};
+  return with_options(options, operation(handler, {comparison.result}, {source, source}));
+}
+
+Operation general_comparison(const Comparison& comparison, bool pair, bool boolean) {
+  const Type source = comparison.source;
+  const Handler handler = for_lane(source, [&]<class T>(T) {
+    if (pair) return boolean ? lane_by_lane<setp_pair<T, bool>>() : lane_by_lane<setp_pair<T>>();
+    return boolean ? lane_by_lane<set<T, bool>>() : lane_by_lane<set<T>>();
+  });
+  Operation general = operation(handler, {comparison.result}, {source, source});
+  if (pair) general.results.push_back(Type::pred);
+  if (boolean) general.sources.push_back(Type::pred);
+  return with_options(comparison, general);
+}
+
 Operation decode_comparison(Form& form, Type result) {
   const Type source =
       form.take_type({Type::b16, Type::b32, Type::b64, Type::u16, Type::u32, Type::u64, Type::s16, Type::s32, Type::s64,
@@ -147,14 +179,9 @@ Operation decode_comparison(Form& form, Type result) {
   if (const Handler plain = result == Type::pred && !boolean && !pair ? plain_setp(comparison) : nullptr) {
     return with_options(comparison.relations, operation(plain, {result}, {source, source}));
   }
-  const Handler handler = for_lane(source, [&]<class T>(T) {
-    if (pair) return boolean ? lane_by_lane<setp_pair<T, bool>>() : lane_by_lane<setp_pair<T>>();
-    return boolean ? lane_by_lane<set<T, bool>>() : lane_by_lane<set<T>>();
-  });
-  Operation general = operation(handler, {result}, {source, source});
-  if (pair) general.results.push_back(Type::pred);
-  if (boolean) general.sources.push_back(Type::pred);
-  return with_options(comparison, general);
+  const bool of_halves = comparison.is_packed() || (source == Type::f16 && ptx::size_of(result) == 2);
+  if (result != Type::pred && of_halves && !boolean && !comparison.ftz) return plain_set_halves(comparison);
+  return general_comparison(comparison, pair, boolean.has_value());
 }
 
 Operation decode_setp(Form& form) { return decode_comparison(form, Type::pred); }

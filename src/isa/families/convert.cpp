@@ -32,18 +32,29 @@ uint64_t write_float(const Conversion& conversion, double value) {
   if (conversion.sat) value = saturated(value);
   if (conversion.relu && !std::isnan(value)) value = greater(value, 0.0);
   if (conversion.to == Type::f64) return to_lane(value);
-  if (conversion.to == Type::f32 && conversion.from == Type::f64 && std::isnan(value)) {
-    return to_lane(static_cast<float>(value));  // The payload survives.
-  }
   const FloatFormat format = FloatFormat::of(conversion.to);
   uint64_t bits = format.round(value, conversion.rounding);
   if (conversion.satfinite && format.has_infinity && (bits & ~format.sign_bit()) == format.infinity()) --bits;
-  if (conversion.to == Type::f32 && conversion.ftz) return to_lane(flushed(from_lane<float>(bits)));
+  if (conversion.to == Type::f32 && conversion.ftz) {
+    const uint64_t doubled = format.round(2 * value, conversion.rounding);
+    return to_lane(flushed_result(from_lane<float>(bits), from_lane<float>(doubled)));
+  }
   return conversion.to == Type::tf32 ? bits << kTf32Padding : bits;
 }
 
+/// To or from f64, a NaN keeps its sign and the top of its payload, and is made quiet.
+uint64_t convert_nan(const FloatFormat& to, const FloatFormat& from, uint64_t bits) {
+  const uint64_t payload_at_top = bits << (64 - from.fraction_bits) | kSignBit<uint64_t>;
+  return ((bits & from.sign_bit()) != 0 ? to.sign_bit() : 0) | to.infinity() |
+         payload_at_top >> (64 - to.fraction_bits);
+}
+
 uint64_t float_to_float(const Conversion& conversion, uint64_t bits) {
-  return write_float(conversion, read_float(conversion, bits));
+  const double value = read_float(conversion, bits);
+  if (std::isnan(value) && !conversion.sat && (conversion.to == Type::f64 || conversion.from == Type::f64)) {
+    return convert_nan(FloatFormat::of(conversion.to), FloatFormat::of(conversion.from), bits);
+  }
+  return write_float(conversion, value);
 }
 
 uint64_t integer_to_float(const Conversion& conversion, uint64_t bits) {
@@ -105,6 +116,20 @@ Operation decode_pack(Form& form) {
   return with_options(element, operation(lane_by_lane<cvt_pack_under>(), {Type::u32}, {source, source, rest}));
 }
 
+/// Ties round away from zero. A GPU does this with integer instructions, which treat a NaN as they do an infinity.
+template <bool kSatfinite>
+uint32_t cvt_rna_tf32(float a) {
+  constexpr uint32_t kLastPlace = 1 << kTf32Padding;
+  const uint32_t rounded = (to_lane(a) + (std::isfinite(a) ? kLastPlace / 2 : 0)) & ~(kLastPlace - 1);
+  return rounded - (kSatfinite && !std::isfinite(from_lane<float>(rounded)) ? kLastPlace : 0);
+}
+
+Operation decode_rna(Form& form) {
+  const Handler handler = form.take("satfinite") ? vectorised<cvt_rna_tf32<true>>() : vectorised<cvt_rna_tf32<false>>();
+  const Type to = form.take_type({Type::tf32});
+  return operation(handler, {to}, {form.take_type({Type::f32})});
+}
+
 Conversion take_conversion(Form& form) {
   const auto take_type = [&] {
     return form.take_type({Type::u8, Type::u16, Type::u32, Type::u64, Type::s8, Type::s16, Type::s32, Type::s64,
@@ -115,8 +140,6 @@ Conversion take_conversion(Form& form) {
   const auto integral = ptx::is_float(conversion.from) ? form.take_one_of({"rni", "rmi", "rpi", "rzi"}) : std::nullopt;
   if (integral) {
     conversion.rounding = static_cast<Rounding>(*integral);
-  } else if (conversion.to == Type::tf32 && form.take("rna")) {
-    conversion.rounding = Rounding::nearest_away;
   } else if (ptx::is_float(conversion.to)) {
     conversion.rounding = form.take_rounding().value_or(Rounding::nearest_even);
   }
@@ -124,6 +147,7 @@ Conversion take_conversion(Form& form) {
   const bool may_clamp = to_small_float && ptx::is_float(conversion.from);
   conversion.to_integral = integral.has_value();
   conversion.ftz = (conversion.to == Type::f32 || conversion.from == Type::f32) && form.take("ftz");
+  if (conversion.to == Type::f16) conversion.ftz = false;  // On a GPU, .rm and .rp still see the subnormal.
   conversion.sat = form.take("sat");
   conversion.relu = may_clamp && form.take("relu");
   conversion.satfinite = may_clamp && form.take("satfinite");
@@ -143,6 +167,7 @@ Handler general_conversion(const Conversion& conversion) {
 
 Operation decode_cvt(Form& form) {
   if (form.take("pack")) return decode_pack(form);
+  if (form.take("rna")) return decode_rna(form);
   const Conversion conversion = take_conversion(form);
   const bool from_float = ptx::is_float(conversion.from);
   const bool to_float = ptx::is_float(conversion.to);

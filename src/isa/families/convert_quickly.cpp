@@ -1,7 +1,7 @@
 #include "isa/families/conversion.h"
 #include "isa/float_arithmetic.h"
-#include "isa/halves.h"
 #include "isa/lanewise.h"
+#include "isa/small_floats.h"
 
 namespace warpsan::isa {
 namespace {
@@ -11,9 +11,20 @@ To cvt(From a) {
   return static_cast<To>(a);
 }
 
+double cvt_ftz_to_f64(float a) { return canonical(flushed(a)); }
+
+float cvt_ftz_to_f32(double a) { return flushed_result(static_cast<float>(a), static_cast<float>(2 * a)); }
+
+/// An integer too large for a float to hold exactly is infinite as an f16, so rounding twice does no harm.
+template <class From>
+uint32_t cvt_integer_to_f16(From a) {
+  return F16::narrow(static_cast<float>(a));
+}
+
 template <class T, Rounding kRounding>
 T cvt_to_integral(T a) {
-  return round_to_integral(a, kRounding);
+  // Without SSE4 the rounding functions may leave a signalling NaN as it is.
+  return sizeof(T) == 8 && std::isnan(a) ? a + a : round_to_integral(a, kRounding);
 }
 
 template <class To, class From, Rounding kRounding>
@@ -26,6 +37,16 @@ To cvt_to_integer(From a) {
 template <class Format>
 uint32_t cvt_to_pair(float high, float low) {
   return Format::narrow(high) << 16 | Format::narrow(low);
+}
+
+template <class Format>
+uint32_t cvt_to_fp8_pair(float high, float low) {
+  return Format::narrow_satfinite(high) << 8 | Format::narrow_satfinite(low);
+}
+
+template <class Format>
+uint32_t cvt_from_fp8_pair(uint32_t pair) {
+  return cvt_to_pair<F16>(Format::widen(pair >> 8), Format::widen(pair));
 }
 
 Handler for_rounding(Rounding rounding, auto choose) {
@@ -54,6 +75,9 @@ Handler integer_to_integer(const Conversion& conversion) {
 
 Handler integer_to_float(const Conversion& conversion) {
   if (conversion.rounding != Rounding::nearest_even) return nullptr;
+  if (conversion.to == Type::f16) {
+    return for_type<int32_t, uint32_t>(conversion.from, []<class T>(T) { return vectorised<cvt_integer_to_f16<T>>(); });
+  }
   return for_float(conversion.to, [&]<class To>(To) {
     return for_integer(conversion.from, []<class From>(From) { return vectorised<cvt<To, From>>(); });
   });
@@ -67,7 +91,7 @@ Handler float_to_integer(const Conversion& conversion) {
       return for_integer(conversion.to,
                          []<class To>(To) { return vectorised<cvt_to_integer<To, From, Rounding::toward_zero>>(); });
     }
-    return for_type<int32_t, uint32_t>(conversion.to, [&]<class To>(To) {
+    return for_type<int32_t, uint32_t, int64_t>(conversion.to, [&]<class To>(To) {
       return for_rounding(conversion.rounding,
                           []<class Mode>(Mode) { return vectorised<cvt_to_integer<To, From, Mode::value>>(); });
     });
@@ -86,7 +110,7 @@ Handler float_to_integral(const Conversion& conversion) {
 Handler f32_to_f32(const Conversion& conversion) {
   using Same = Modified<cvt<float, float>>;
   if (conversion.sat) return conversion.ftz ? vectorised<Same::ftz_sat>() : vectorised<Same::sat>();
-  return conversion.ftz ? vectorised<Same::ftz>() : nullptr;
+  return vectorised<Same::ftz>();
 }
 
 Handler narrow_f32(Type to) {
@@ -104,17 +128,26 @@ Handler narrow_f32(Type to) {
   }
 }
 
+Handler f32_to_fp8(const Conversion& conversion) {
+  if (conversion.from != Type::f32 || conversion.rounding != Rounding::nearest_even || conversion.sat) return nullptr;
+  if (conversion.to == Type::e4m3x2) return vectorised<cvt_to_fp8_pair<E4m3>>();
+  return conversion.to == Type::e5m2x2 ? vectorised<cvt_to_fp8_pair<E5m2>>() : nullptr;
+}
+
 Handler float_to_float(const Conversion& conversion) {
   const auto is = [&](Type to, Type from) { return conversion.to == to && conversion.from == from; };
   if (conversion.to_integral) return float_to_integral(conversion);
+  if (conversion.to == conversion.from && !conversion.ftz && !conversion.sat && ptx::size_of(conversion.to) >= 4) {
+    return for_lane(conversion.to, []<class T>(T) { return vectorised<cvt<T, T>>(); });
+  }
   if (is(Type::f32, Type::f32)) return f32_to_f32(conversion);
   if (conversion.sat || conversion.rounding != Rounding::nearest_even) return nullptr;
-  if (is(Type::f64, Type::f32)) {
-    return conversion.ftz ? vectorised<Modified<cvt<double, float>>::ftz>() : vectorised<cvt<double, float>>();
-  }
+  if (is(Type::f64, Type::f32)) return conversion.ftz ? vectorised<cvt_ftz_to_f64>() : vectorised<cvt<double, float>>();
+  if (is(Type::f32, Type::f64)) return conversion.ftz ? vectorised<cvt_ftz_to_f32>() : vectorised<cvt<float, double>>();
   if (conversion.ftz) return nullptr;
-  if (is(Type::f32, Type::f64)) return vectorised<cvt<float, double>>();
   if (is(Type::f32, Type::f16)) return vectorised<Modified<F16::widen>::plain>();
+  if (is(Type::f16x2, Type::e4m3x2)) return vectorised<cvt_from_fp8_pair<E4m3>>();
+  if (is(Type::f16x2, Type::e5m2x2)) return vectorised<cvt_from_fp8_pair<E5m2>>();
   if (is(Type::f32, Type::bf16)) return vectorised<Bf16::widen>();
   return conversion.from == Type::f32 ? narrow_f32(conversion.to) : nullptr;
 }
@@ -122,7 +155,8 @@ Handler float_to_float(const Conversion& conversion) {
 }  // namespace
 
 Handler quick_conversion(const Conversion& conversion) {
-  if (conversion.relu || conversion.satfinite) return nullptr;
+  if (conversion.relu) return nullptr;
+  if (conversion.satfinite) return f32_to_fp8(conversion);
   if (ptx::is_float(conversion.from)) {
     return ptx::is_float(conversion.to) ? float_to_float(conversion) : float_to_integer(conversion);
   }

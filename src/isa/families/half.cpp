@@ -5,8 +5,8 @@
 #include "isa/approximations.h"
 #include "isa/float_arithmetic.h"
 #include "isa/form.h"
-#include "isa/halves.h"
 #include "isa/lanewise.h"
+#include "isa/small_floats.h"
 
 namespace warpsan::isa {
 namespace {
@@ -128,7 +128,8 @@ template <class Format, auto kMeaning, class... Sources>
 uint32_t with_ftz_or_sat(const HalfOptions& options, Sources... sources) {
   const auto meaning = [&](auto... values) {
     float result = kMeaning(values...);
-    if (options.ftz) result = flushed_as<Format>(Format::widen(Format::narrow(result)));
+    const float doubled = Format::widen(Format::narrow(2 * result));
+    if (options.ftz) result = flushed_result(result, doubled, Format::kSmallestNormal);
     return Format::narrow(options.sat ? saturated(result) : result);
   };
   return on_both_halves<Format>(options.ftz, meaning, sources...);

@@ -126,7 +126,7 @@ Operation decode_mad(Form& form) {
   if (form.take("lo")) return uniform(for_lane(type, []<class T>(T) { return vectorised<mad_lo<T>>(); }), type, 3);
   if (form.take("hi")) {
     if (type == Type::s32 && form.take("sat")) return uniform(lane_by_lane<mad_hi_sat>(), type, 3);
-    return uniform(for_integer(type, []<class T>(T) { return lane_by_lane<mad_hi<T>>(); }), type, 3);
+    return uniform(for_integer(type, []<class T>(T) { return vectorised<mad_hi<T>>(); }), type, 3);
   }
   if (!form.take("wide")) return {};
   const Handler handler = for_widenable(type, []<class T>(T) { return vectorised<mad_wide<T>>(); });

@@ -1,5 +1,6 @@
 // PTX ISA, "Video Instructions", which CUDA's SIMD intrinsics such as __vabsdiffu4 compile to.
-// Left out, since no intrinsic uses them: vmad, and SIMD forms that reorder the elements of their sources.
+// Left out, since no intrinsic uses them: vmad, SIMD forms that reorder the elements of their sources, and scalar forms
+// with .sat, .min or .max, on which GPUs and the manual disagree.
 #include "isa/form.h"
 #include "isa/lanewise.h"
 #include "isa/relations.h"
@@ -8,7 +9,6 @@ namespace warpsan::isa {
 namespace {
 
 enum class Primary : uint8_t { add, sub, absdiff, min, max, avrg, shl, shr, set };
-enum class Secondary : uint8_t { add, min, max, none };
 
 /// A scalar instruction's selector: 0 to 3 for .b0 to .b3, then .h0, .h1 and the whole word.
 struct Selector {
@@ -23,7 +23,7 @@ struct Selector {
 
 struct Video {
   Primary primary : 4 = Primary::add;
-  Secondary secondary : 2 = Secondary::none;
+  bool accumulates : 1 = false;  ///< .add
   bool sat : 1 = false;
   bool wraps : 1 = false;
   Relations relations : 3 = 0;
@@ -34,7 +34,7 @@ struct Video {
   uint16_t a_selector : 3 = Selector::kWord;
   uint16_t b_selector : 3 = Selector::kWord;
 
-  int64_t unsaturated(int64_t a, int64_t b) const {
+  int64_t apply(int64_t a, int64_t b) const {
     const int64_t shift = wraps ? b & 31 : clamped<int64_t>(b, 0, 32);
     switch (primary) {
       case Primary::add:
@@ -50,16 +50,12 @@ struct Video {
       case Primary::avrg:
         return (a + b + (a + b >= 0 ? 1 : 0)) >> 1;
       case Primary::shl:
-        return field(a << shift, 0, 34, true);
+        return a << shift;
       case Primary::shr:
         return a >> shift;
       default:
         return holds(relations, a, b) ? 1 : 0;
     }
-  }
-
-  int64_t apply(int64_t a, int64_t b, unsigned width) const {
-    return sat ? saturate_to(unsaturated(a, b), width, d_signed) : unsaturated(a, b);
   }
 };
 
@@ -72,18 +68,8 @@ uint32_t with_field(uint32_t word, unsigned index, unsigned width, int64_t value
 uint32_t scalar(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
   const Selector to{video.d_selector};
   const int64_t result = video.apply(Selector{video.a_selector}.read(a, video.a_signed),
-                                     Selector{video.b_selector}.read(b, video.b_signed), to.width());
-  const int64_t third = Selector{}.read(c, video.d_signed);
-  switch (video.secondary) {
-    case Secondary::add:
-      return result + third;
-    case Secondary::min:
-      return lesser(result, third);
-    case Secondary::max:
-      return greater(result, third);
-    default:
-      return with_field(c, to.index(), to.width(), result);
-  }
+                                     Selector{video.b_selector}.read(b, video.b_signed));
+  return video.accumulates ? c + result : with_field(c, to.index(), to.width(), result);
 }
 
 uint32_t scalar_of_two(const Video& video, uint32_t a, uint32_t b) { return scalar(video, a, b, 0); }
@@ -94,21 +80,32 @@ uint32_t simd(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
   constexpr unsigned kWidth = 32 / kElements;
   for (unsigned i = 0; i < kElements; ++i) {
     if (((video.d_selector >> i) & 1) == 0) continue;
-    const int64_t result = video.apply(field(a, i, kWidth, video.a_signed), field(b, i, kWidth, video.b_signed), kWidth);
-    c = video.secondary == Secondary::add ? c + result : with_field(c, i, kWidth, result);
+    int64_t result = video.apply(field(a, i, kWidth, video.a_signed), field(b, i, kWidth, video.b_signed));
+    if (video.sat) result = saturate_to(result, kWidth, video.d_signed);
+    c = video.accumulates ? c + result : with_field(c, i, kWidth, result);
   }
   return c;
+}
+
+/// The one form that is often hot, in block matching and image differences: unsigned and with no mask.
+template <bool kAccumulate>
+uint32_t vabsdiff4_u32(uint32_t a, uint32_t b, uint32_t c) {
+  const auto byte = [=](unsigned index) {
+    const uint32_t x = (a >> (8 * index)) & 0xff;
+    const uint32_t y = (b >> (8 * index)) & 0xff;
+    return (greater(x, y) - lesser(x, y)) << (kAccumulate ? 0 : 8 * index);
+  };
+  return (kAccumulate ? c : 0) + byte(0) + byte(1) + byte(2) + byte(3);
 }
 
 Video take_video(Form& form, Primary primary) {
   const auto take_signedness = [&] { return form.take_type({Type::u32, Type::s32}) == Type::s32; };
   form.take_selectors();
-  Video video{.primary = primary};
+  Video video{.primary = primary, .accumulates = form.take("add")};
   if (primary == Primary::set) {
     video.relations = form.take_comparison(Type::s32);
   } else {
     video.d_signed = take_signedness();
-    video.sat = form.take("sat");
   }
   video.a_signed = take_signedness();
   video.b_signed = take_signedness();
@@ -134,8 +131,7 @@ Operation scalar_operation(Form& form, Primary primary) {
   video.d_selector = *d;
   video.a_selector = *a;
   video.b_selector = *b;
-  if (const auto secondary = form.take_one_of({"add", "min", "max"})) video.secondary = static_cast<Secondary>(*secondary);
-  const bool has_third = video.secondary != Secondary::none || *d != Selector::kWord;
+  const bool has_third = video.accumulates || *d != Selector::kWord;
   const Handler handler = has_third ? lane_by_lane<scalar>() : lane_by_lane<scalar_of_two>();
   return with_options(video, uniform(handler, Type::b32, has_third ? 3 : 2));
 }
@@ -157,7 +153,11 @@ Operation simd_operation(Form& form, Primary primary) {
   if (!b.empty() && b != (of_bytes ? "b7654" : "h32")) return {};
   Video video = take_video(form, primary);
   video.d_selector = elements_named(form.operands()[0].name);
-  if (form.take("add")) video.secondary = Secondary::add;
+  video.sat = primary != Primary::set && form.take("sat");
+  if (form.opcode() == "vabsdiff4" && !video.a_signed && !video.b_signed && !video.sat && video.d_selector == 0xf) {
+    return uniform(video.accumulates ? vectorised<vabsdiff4_u32<true>>() : vectorised<vabsdiff4_u32<false>>(),
+                   Type::b32, 3);
+  }
   return with_options(video, uniform(of_bytes ? lane_by_lane<simd<4>>() : lane_by_lane<simd<2>>(), Type::b32, 3));
 }
 
@@ -168,28 +168,17 @@ Operation decode_video(Form& form) {
 }
 
 constexpr auto kDecoders = std::to_array<Decoder>({
-    {"vadd", decode_video<Primary::add>},
-    {"vadd2", decode_video<Primary::add>},
-    {"vadd4", decode_video<Primary::add>},
-    {"vsub", decode_video<Primary::sub>},
-    {"vsub2", decode_video<Primary::sub>},
-    {"vsub4", decode_video<Primary::sub>},
-    {"vabsdiff", decode_video<Primary::absdiff>},
-    {"vabsdiff2", decode_video<Primary::absdiff>},
-    {"vabsdiff4", decode_video<Primary::absdiff>},
-    {"vmin", decode_video<Primary::min>},
-    {"vmin2", decode_video<Primary::min>},
-    {"vmin4", decode_video<Primary::min>},
-    {"vmax", decode_video<Primary::max>},
-    {"vmax2", decode_video<Primary::max>},
-    {"vmax4", decode_video<Primary::max>},
-    {"vset", decode_video<Primary::set>},
-    {"vset2", decode_video<Primary::set>},
-    {"vset4", decode_video<Primary::set>},
-    {"vavrg2", decode_video<Primary::avrg>},
-    {"vavrg4", decode_video<Primary::avrg>},
-    {"vshl", decode_video<Primary::shl>},
-    {"vshr", decode_video<Primary::shr>},
+    {"vadd", decode_video<Primary::add>},          {"vadd2", decode_video<Primary::add>},
+    {"vadd4", decode_video<Primary::add>},         {"vsub", decode_video<Primary::sub>},
+    {"vsub2", decode_video<Primary::sub>},         {"vsub4", decode_video<Primary::sub>},
+    {"vabsdiff", decode_video<Primary::absdiff>},  {"vabsdiff2", decode_video<Primary::absdiff>},
+    {"vabsdiff4", decode_video<Primary::absdiff>}, {"vmin", decode_video<Primary::min>},
+    {"vmin2", decode_video<Primary::min>},         {"vmin4", decode_video<Primary::min>},
+    {"vmax", decode_video<Primary::max>},          {"vmax2", decode_video<Primary::max>},
+    {"vmax4", decode_video<Primary::max>},         {"vset", decode_video<Primary::set>},
+    {"vset2", decode_video<Primary::set>},         {"vset4", decode_video<Primary::set>},
+    {"vavrg2", decode_video<Primary::avrg>},       {"vavrg4", decode_video<Primary::avrg>},
+    {"vshl", decode_video<Primary::shl>},          {"vshr", decode_video<Primary::shr>},
 });
 
 }  // namespace
