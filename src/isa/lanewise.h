@@ -175,6 +175,17 @@ struct VectorisedWithShortcut {
   }
 };
 
+template <class T>
+struct Copy {
+  template <class Simd>
+  static void run(const Op* op, Lanes& lanes) {
+    Scratch<T> source;
+    Simd::copy(source.lanes.data(), lanes.at<T>(op->slots[1]));
+    commit<Simd>(source, op->slots[0], lanes);
+    run_next(op, lanes);
+  }
+};
+
 }  // namespace detail
 
 /// Runs all 32 lanes at once, with code for each instruction set. The meaning should be free of loops and calls.
@@ -194,6 +205,12 @@ Handler vectorised_in_mode() {
 template <auto kShortcut, auto kMeaning>
 Handler vectorised_with_shortcut() {
   return handler_for<detail::VectorisedWithShortcut<kShortcut, kMeaning>>();
+}
+
+/// The meaning that changes nothing. As a loop, GCC would make it a memcpy in 16-byte steps.
+template <class T>
+Handler vectorised_copy() {
+  return handler_for<detail::Copy<Lane<T>>>();
 }
 
 /// Runs the active lanes in turn. For rare instructions, since it costs little to compile.

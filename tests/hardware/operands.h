@@ -81,6 +81,10 @@ struct Kind {
     return values;
   }
 
+  uint64_t random_value(Random& random) const {
+    return exponent_bits == 0 ? random_integer(random) : random_float(random);
+  }
+
   uint64_t random_integer(Random& random) const {
     if (name == "amount" || name == "byte") return static_cast<uint64_t>(random.below(80)) - 10;
     const uint64_t bits = random.next();
@@ -161,7 +165,7 @@ inline std::vector<Column> source_columns(const std::vector<const Kind*>& kinds)
         const uint64_t nearby = columns.back()[index] + random.below(3) - 1;
         return nearby ^ (kind->sign() * random.below(2));
       }
-      return kind->exponent_bits == 0 ? kind->random_integer(random) : kind->random_float(random);
+      return kind->random_value(random);
     };
     Column column(kCases);
     for (unsigned index = 0; index < kCases; ++index) {

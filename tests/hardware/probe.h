@@ -40,28 +40,28 @@ struct Probe {
 
   /// For blocks of 32 threads. Its parameter points to a Column for each register.
   std::string kernel(const std::string& name) const {
-    std::string loads;
-    std::string stores;
-    std::string text = ".visible .entry " + name + "(.param .u64 columns) {\n" + std::string(kPrologue);
+    std::ostringstream before;
+    std::ostringstream after;
+    before << ".visible .entry " << name << "(.param .u64 columns) {\n" << kPrologue;
+    if (writes_carry) after << "addc.u32 " << register_at(results.size() - 1) << ", 0, 0;\n";
     for (size_t i = 0; i < results.size() + sources.size(); ++i) {
       const bool is_result = i < results.size();
       const Kind& kind = is_result ? *results[i] : *sources[i - results.size()];
       const std::string type = kind.width == 1 ? ".pred " : ".b" + std::to_string(kind.register_width()) + " ";
       const std::string cell = "[%cell+" + std::to_string(i * kCases * sizeof(uint64_t)) + "]";
-      text += ".reg " + type + register_at(i) + ";\n";
+      before << ".reg " << type << register_at(i) << ";\n";
       if (kind.width == 1 && is_result) {
-        stores += "selp.b32 %spare, 1, 0, " + register_at(i) + "; st.global.b32 " + cell + ", %spare;\n";
+        after << "selp.b32 %spare, 1, 0, " << register_at(i) << "; st.global.b32 " << cell << ", %spare;\n";
       } else if (kind.width == 1) {
-        loads += "ld.global.b32 %spare, " + cell + "; setp.ne.b32 " + register_at(i) + ", %spare, 0;\n";
+        before << "ld.global.b32 %spare, " << cell << "; setp.ne.b32 " << register_at(i) << ", %spare, 0;\n";
       } else if (is_result) {
-        stores += "st.global" + type + cell + ", " + register_at(i) + ";\n";
+        after << "st.global" << type << cell << ", " << register_at(i) << ";\n";
       } else {
-        loads += "ld.global" + type + register_at(i) + ", " + cell + ";\n";
+        before << "ld.global" << type << register_at(i) << ", " << cell << ";\n";
       }
     }
-    if (reads_carry) loads += "add.cc.u32 %spare, " + register_at(results.size() + sources.size() - 1) + ", -1;\n";
-    if (writes_carry) stores = "addc.u32 " + register_at(results.size() - 1) + ", 0, 0;\n" + stores;
-    return text + loads + instruction + ";\n" + stores + "ret;\n}\n";
+    if (reads_carry) before << "add.cc.u32 %spare, " << register_at(results.size() + sources.size() - 1) << ", -1;\n";
+    return before.str() + instruction + ";\n" + after.str() + "ret;\n}\n";
   }
 
   /// What a recording holds: a hash of all results, or an approximate form's samples.

@@ -111,8 +111,11 @@ std::tuple<bool, bool> setp_pair(const Comparison& comparison, T a, T b, Boolean
   return {comparison.combine(first, c...), comparison.combine(second, c...)};
 }
 
-/// The classes of number that testp accepts, as a set.
-enum NumberClass : uint8_t { kNormalOrZero = 1, kSubnormal = 2, kInfinite = 4, kNotANumber = 8 };
+// The classes of number that testp tells apart.
+constexpr uint32_t kNormalOrZero = 1;
+constexpr uint32_t kSubnormal = 2;
+constexpr uint32_t kInfinite = 4;
+constexpr uint32_t kNotANumber = 8;
 
 template <class T>
 bool testp(const uint32_t& classes, T a) {

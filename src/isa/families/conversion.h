@@ -23,14 +23,15 @@ struct Conversion {
 /// No handler if the form is a rare one.
 Handler quick_conversion(const Conversion& conversion);
 
-/// Saturates. PTX ISA, "cvt": a NaN gives 0, or only the top bit if either type has 64 bits.
+/// Saturates. PTX ISA, "cvt": a NaN gives 0, or only the top bit when from f64 or to 64 bits.
 template <class To, class From>
 To integral_to_integer(From value, bool from_f64) {
   using Limits = std::numeric_limits<To>;
-  constexpr From kTooLarge = From{2} * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From kTooLarge = From{2} * static_cast<From>(To{1} << (Limits::digits - 1));
   const From in_range = value >= kTooLarge ? 0 : greater<From>(value, Limits::min());
   const To converted = static_cast<To>(in_range) | (value >= kTooLarge ? Limits::max() : 0);
-  return std::isnan(value) ? static_cast<To>(from_f64 || sizeof(To) == 8 ? kSignBit<To> : 0) : converted;
+  const auto of_nan = static_cast<To>(from_f64 || sizeof(To) == 8 ? kSignBit<To> : 0);
+  return std::isnan(value) ? of_nan : converted;
 }
 
 Handler for_any_integer(Type type, auto choose) {

@@ -68,7 +68,11 @@ Handler integer_to_integer(const Conversion& conversion) {
       // Forms share a handler where signedness has no effect.
       using Result = std::conditional_t<sizeof(To) >= 4, Lane<To>, To>;
       using Source = std::conditional_t<sizeof(From) >= sizeof(To), Lane<From>, From>;
-      return vectorised<cvt<Result, Source>>();
+      if constexpr (std::is_same_v<Result, Source>) {
+        return vectorised_copy<Result>();
+      } else {
+        return vectorised<cvt<Result, Source>>();
+      }
     });
   });
 }
@@ -138,7 +142,7 @@ Handler float_to_float(const Conversion& conversion) {
   const auto is = [&](Type to, Type from) { return conversion.to == to && conversion.from == from; };
   if (conversion.to_integral) return float_to_integral(conversion);
   if (conversion.to == conversion.from && !conversion.ftz && !conversion.sat && ptx::size_of(conversion.to) >= 4) {
-    return for_lane(conversion.to, []<class T>(T) { return vectorised<cvt<T, T>>(); });
+    return for_lane(conversion.to, []<class T>(T) { return vectorised_copy<T>(); });
   }
   if (is(Type::f32, Type::f32)) return f32_to_f32(conversion);
   if (conversion.sat || conversion.rounding != Rounding::nearest_even) return nullptr;

@@ -32,7 +32,7 @@ double sparing_nan(double a) {
 
 template <bool kMax>
 double min_max_f64(double a, double b) {
-  const double chosen = float_min_max<double, kMax>(a, b);
+  const auto chosen = float_min_max<double, kMax>(a, b);
   return std::isnan(chosen) ? b + b : chosen;
 }
 
@@ -51,8 +51,8 @@ T directed_fma(const FloatMode& mode, T a, T b, T c) {
   // An error too small to represent still has its sign, and an exact zero is +0.
   const Lane<T> is_too_high = to_lane(std::fma(mirrored(a), b, rest)) >> (kBits<T> - 1);
   const auto rounded = from_lane<T>(to_lane(nearest) + (sum < 0 ? is_too_high : 0 - is_too_high));
-  const bool is_known =
-      (mirrored(c) - rest == sum) & (rest + sum == mirrored(c)) & (std::fabs(nearest) > std::numeric_limits<T>::min());
+  const bool rest_is_exact = mirrored(c) - rest == sum && rest + sum == mirrored(c);
+  const bool is_known = rest_is_exact && std::fabs(nearest) > std::numeric_limits<T>::min();
   return is_known ? rounded : std::numeric_limits<T>::quiet_NaN();
 }
 

@@ -5,11 +5,6 @@
 namespace warpsan::isa {
 namespace {
 
-template <class T>
-T mov(T a) {
-  return a;
-}
-
 /// mov d, {a, b, ...}
 template <unsigned kWidth, class Whole, class... Parts>
 Whole pack(Parts... parts) {
@@ -94,7 +89,7 @@ Operation decode_mov(Form& form) {
   if (const size_t parts = part_count(form.operands()[1]); parts > 1) return moving_bits(mov_vector(true, type, parts));
   if (const size_t parts = part_count(form.operands()[0]); parts > 1)
     return moving_bits(mov_vector(false, type, parts));
-  return moving_bits(uniform(for_lane(type, []<class T>(T) { return vectorised<mov<T>>(); }), type, 1));
+  return moving_bits(uniform(for_lane(type, []<class T>(T) { return vectorised_copy<T>(); }), type, 1));
 }
 
 Operation selection(Handler handler, Type type, Type selector) {

@@ -26,7 +26,8 @@ bool is_close(const hardware::Probe& probe, uint64_t ours, uint64_t theirs) {
     const double expected = format.value_of(theirs >> (part * kind.width));
     const double allowed = probe.relative_error * std::fabs(expected) + probe.absolute_error;
     const bool is_same = actual == expected || (std::isnan(actual) && std::isnan(expected));
-    if (!is_same && !(std::isfinite(expected) && std::fabs(actual - expected) <= allowed)) return false;
+    const bool is_near = std::isfinite(expected) && std::fabs(actual - expected) <= allowed;
+    if (!is_same && !is_near) return false;
   }
   return true;
 }

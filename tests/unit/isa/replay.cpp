@@ -56,6 +56,7 @@ class Warp {
 std::vector<Place> places_of(const std::vector<ptx::Type>& types, const std::vector<const hardware::Kind*>& kinds,
                              Slot first) {
   std::vector<Place> places;
+  places.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i) {
     places.push_back({.slot = first + static_cast<Slot>(i * kWideRegisterBytes),
                       .lane_bytes = std::max(ptx::size_of(types[i]), 4U),
