@@ -9,6 +9,10 @@ target_link_libraries(warpsan_preload PRIVATE warpsan_runtime)
 target_link_options(warpsan_preload PRIVATE
   LINKER:-soname=libcuda.so.1 LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-Bsymbolic)
+# The program may need a newer C++ library than the system's, or replace operator new, so this library has its own.
+# libfmt.so would bring the shared one back in.
+target_link_options(warpsan_preload PRIVATE -static-libstdc++ LINKER:--gc-sections)
+set_source_files_properties(fmt_library.cpp PROPERTIES COMPILE_OPTIONS "-fkeep-inline-functions;-fno-inline;-ffunction-sections")
 set_target_properties(warpsan_preload PROPERTIES
   OUTPUT_NAME warpsan
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

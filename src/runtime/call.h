@@ -104,7 +104,7 @@ class Call {
   const char* name_;
   DefaultStream default_stream_;
   Runtime& runtime_ = Runtime::instance();
-  std::unique_lock<std::mutex> lock_{runtime_.mutex};
+  std::unique_lock<std::recursive_mutex> lock_{runtime_.mutex};
   findings::StackId stack_ = 0;
 };
 

@@ -73,7 +73,8 @@ class Runtime {
   static void flush_output(Device& device);
 
   /// Guards everything but `channel` and `memory`. Work runs under it, on the calling thread.
-  std::mutex mutex;
+  /// Recursive, since a signal handler may call exit in the middle of a launch.
+  std::recursive_mutex mutex;
   findings::Channel& channel = findings::Channel::instance();
   const findings::Options options = findings::Options::from_environment();
   memory::AddressSpace memory;

@@ -88,7 +88,7 @@ class Executor {
     const ThreadState caller = this_thread();
     this_thread().last_error = cudaSuccess;
     this_thread().in_host_function = true;
-    call_.run_unlocked([&] { function.run(status); });
+    call_.run_unlocked([&]() noexcept { function.run(status); });
     this_thread() = caller;
   }
 

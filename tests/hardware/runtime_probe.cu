@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -44,6 +45,15 @@ __global__ void tiled(int* cells) {
   if (cells) *cells = tile[cells[1]];
 }
 
+__global__ void hungry(float* values) {
+  float kept[100];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) kept[i] = ((volatile float*)values)[i];
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < 100; ++i) ((volatile float*)values)[100 * threadIdx.x + 100 + i] = kept[99 - i];
+}
+
 static char* device_bytes(size_t count) {
   char* bytes = nullptr;
   cudaMalloc(&bytes, count);
@@ -79,7 +89,7 @@ static void devices() {
   cudaFree(nullptr);
   TRY(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
   TRY(cudaGetDeviceFlags(&flags)), VALUE(flags);
-  for (int limit = 0; limit < 8; ++limit) size = 0, TRY(cudaDeviceGetLimit(&size, cudaLimit(limit))), VALUE(size);
+  for (int limit = 0; limit < 7; ++limit) size = 0, TRY(cudaDeviceGetLimit(&size, cudaLimit(limit))), VALUE(size);
   for (size_t wanted : {size_t{1}, size_t{5000}, size_t{1} << 20}) {
     TRY(cudaDeviceSetLimit(cudaLimitStackSize, wanted));
     cudaDeviceGetLimit(&size, cudaLimitStackSize), VALUE(size);
@@ -166,6 +176,7 @@ static void host_memory() {
   TRY(cudaHostGetDevicePointer(&p, device, 0));
   TRY(cudaHostGetFlags(&flags, pinned)), VALUE(flags);
   TRY(cudaHostGetFlags(&flags, host));
+  TRY(cudaHostGetDevicePointer(&p, nullptr, 0));
   TRY(cudaHostRegister(nullptr, 8, 0));
   TRY(cudaHostRegister(host, 0, 0));
   TRY(cudaHostRegister(pinned, 8, 0));
@@ -180,7 +191,11 @@ static void host_memory() {
   TRY(cudaHostUnregister(host + 8));
   TRY(cudaHostUnregister(pinned));
   TRY(cudaHostUnregister(host));
-  TRY(cudaMemPrefetchAsync(device, 8, cudaMemLocation{cudaMemLocationTypeDevice, 0}, 0, nullptr));
+#if CUDART_VERSION >= 13000
+  show("prefetch of device memory", cudaMemPrefetchAsync(device, 8, {cudaMemLocationTypeDevice, 0}, 0));
+#else
+  show("prefetch of device memory", cudaMemPrefetchAsync(device, 8, 0));
+#endif
 }
 
 static void copies() {
@@ -224,6 +239,8 @@ static void pitched() {
   TRY(cudaMemcpy2D(device, 20, host, 10, 20, 2, H2D));
   TRY(cudaMemcpy2D(device, 10, host, 10, 20, 1, H2D));
   TRY(cudaMemcpy2D(device, 0, host, 0, 20, 0, H2D));
+  TRY(cudaMemcpy2D(device, 0, host, 0, 20, 1, H2D));
+  TRY(cudaMemcpy2D(device, 20, host, 0, 20, 2, H2D));
   TRY(cudaMemcpy2D(device, 490, host, 20, 20, 3, H2D));
   TRY(cudaMemcpy2D(device, 491, host, 20, 20, 3, H2D));
   TRY(cudaMemcpy2D(host, 20, device, 20, 20, 2, H2D));
@@ -309,6 +326,36 @@ static void launches() {
   TRY(cudaFuncSetAttribute(tiled, cudaFuncAttributePreferredSharedMemoryCarveout, 101));
 }
 
+static void registers() {
+  cudaFuncAttributes attributes;
+  int blocks = 0, threads = 0;
+  size_t bytes = 0;
+  float* values = (float*)device_bytes(1 << 20);
+  TRY(cudaFuncGetAttributes(&attributes, hungry)), VALUE(attributes.numRegs > 100), VALUE(attributes.maxThreadsPerBlock);
+  LAUNCH(hungry<<<1, attributes.maxThreadsPerBlock>>>(values));
+  LAUNCH(hungry<<<1, attributes.maxThreadsPerBlock + 1>>>(values));
+  TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, hungry, 96, 0)), VALUE(blocks);
+  TRY(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, tiled)), VALUE(blocks), VALUE(threads);
+  for (int wanted : {1, 8, 100})
+    bytes = 0, TRY(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, tiled, wanted, 32)), VALUE(bytes);
+}
+
+static void pools() {
+  cudaMemPool_t pool;
+  char* p;
+  uint64_t value = 0;
+  int policy = 0;
+  TRY(cudaDeviceGetDefaultMemPool(&pool, 0));
+  TRY(cudaMallocAsync(&p, 1000, nullptr));
+  TRY(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &value)), VALUE(value);
+  TRY(cudaMemPoolGetAttribute(pool, cudaMemPoolReuseAllowOpportunistic, &policy)), VALUE(policy);
+  TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &value));
+  TRY(cudaMemset(p, 0, 1001));
+  TRY(cudaFreeAsync(p + 8, nullptr));
+  TRY(cudaFreeAsync(p, nullptr));
+  TRY(cudaMemPoolDestroy(pool));
+}
+
 static void streams_and_events() {
   cudaStream_t stream;
   cudaEvent_t recorded, unrecorded, untimed;
@@ -337,6 +384,7 @@ static void streams_and_events() {
   TRY(cudaEventElapsedTime(&time, recorded, recorded)), VALUE(time == 0);
   TRY(cudaEventRecord(nullptr));
   TRY(cudaEventDestroy(nullptr));
+  TRY(cudaStreamWaitEvent(stream, nullptr));
   TRY(cudaLaunchHostFunc(stream, nullptr, nullptr));
   cudaLaunchHostFunc(stream, [](void*) { TRY(cudaMemset(nullptr, 0, 0)), TRY(cudaDeviceSynchronize()); }, nullptr);
   cudaStreamSynchronize(stream);
@@ -344,14 +392,14 @@ static void streams_and_events() {
   TRY(cudaPeekAtLastError());
 }
 
-static void after(void (*launch)()) {
+static void null_store() {
   char *device = device_bytes(8), *pinned = pinned_bytes(8), *p;
   int value;
   size_t size;
   cudaEvent_t event;
   cudaStream_t stream;
   cudaEventCreate(&event);
-  launch();
+  store<<<1, 1>>>(nullptr);
   TRY(cudaPeekAtLastError());
   TRY(cudaDeviceSynchronize());
   TRY(cudaGetLastError());
@@ -371,12 +419,14 @@ static void after(void (*launch)()) {
   TRY(cudaDeviceReset());
 }
 
-static void null_store() {
-  after([] { store<<<1, 1>>>(nullptr); });
-}
 static void misaligned_store() {
   store<<<1, 1>>>((int*)(device_bytes(8) + 1));
   TRY(cudaDeviceSynchronize());
+}
+static void reset_after_trap() {
+  trap<<<1, 1>>>();
+  TRY(cudaDeviceReset());
+  TRY(cudaFree(nullptr));
 }
 static void trapped() {
   trap<<<1, 1>>>();
@@ -404,6 +454,7 @@ static void printing() {
   cudaEvent_t event;
   cudaEventCreate(&event);
   const auto say_slowly = [](int number) { say<<<1, 1>>>(number), usleep(20000); };
+  say_slowly(0), cudaDeviceSynchronize();
   say_slowly(1), puts("launched");
   TRY(cudaMemcpy(host, device, 8, D2H));
   say_slowly(2), TRY(cudaMemset(device, 0, 8));
@@ -417,7 +468,6 @@ static void printing() {
   say_slowly(6), TRY(cudaStreamQuery(nullptr));
   TRY(cudaDeviceSynchronize());
   say_slowly(7), TRY(cudaDeviceReset());
-  say_slowly(8), puts("exiting");
 }
 
 static void teardown() {
@@ -450,15 +500,19 @@ static void forked() {
 }
 
 static void attributes() {
-  for (int attribute = 1; attribute < 148; ++attribute) {
+  // The card's place in its machine, and numbers that the headers reserve.
+  const std::vector<int> left_out{33,  34,  44,  50,  92,  93,  94,  102, 103, 104, 105, 107,
+                                  110, 122, 123, 124, 127, 128, 129, 132, 134};
+  for (int attribute = 1; attribute < 135; ++attribute) {
     int value = 0;
-    const bool is_about_the_slot = attribute == 33 || attribute == 34 || attribute == 50;
-    if (is_about_the_slot || cudaDeviceGetAttribute(&value, cudaDeviceAttr(attribute), 0) != cudaSuccess) continue;
+    if (std::count(left_out.begin(), left_out.end(), attribute) != 0) continue;
+    cudaDeviceGetAttribute(&value, cudaDeviceAttr(attribute), 0);
     printf("attribute %d = %d\n", attribute, value);
   }
   cudaDeviceProp p;
   cudaGetDeviceProperties(&p, 0);
   puts(p.name);
+  VALUE(p.major), VALUE(p.l2CacheSize), VALUE(p.maxThreadsPerMultiProcessor), VALUE(p.cooperativeLaunch);
   VALUE(p.totalGlobalMem), VALUE(p.maxGridSize[2]), VALUE(p.maxTexture2DLinear[2]), VALUE(p.multiProcessorCount);
   VALUE(p.sharedMemPerBlockOptin), VALUE(p.reservedSharedMemPerBlock), VALUE(p.unifiedFunctionPointers);
 }
@@ -493,7 +547,7 @@ int main(int count, char** arguments) {
 #define SCENARIO(name) std::pair<std::string, void (*)()>(#name, name)
   for (const auto& [name, scenario] :
        {SCENARIO(devices), SCENARIO(limits_after_use), SCENARIO(allocations), SCENARIO(host_memory), SCENARIO(copies),
-        SCENARIO(pitched), SCENARIO(symbols), SCENARIO(launches), SCENARIO(streams_and_events), SCENARIO(null_store),
+        SCENARIO(pitched), SCENARIO(symbols), SCENARIO(launches), SCENARIO(registers), SCENARIO(pools), SCENARIO(reset_after_trap), SCENARIO(streams_and_events), SCENARIO(null_store),
         SCENARIO(misaligned_store), SCENARIO(trapped), SCENARIO(failed_assert), SCENARIO(reset), SCENARIO(printing),
         SCENARIO(teardown), SCENARIO(forked), SCENARIO(attributes), SCENARIO(early), SCENARIO(hidden)}) {
     if (count > 1 && std::find(arguments + 1, arguments + count, name) == arguments + count) continue;

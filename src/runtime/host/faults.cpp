@@ -96,8 +96,8 @@ uint64_t accessible_bytes(uint64_t address, uint64_t bytes, bool for_writing) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     while (checked < bytes) {
       auto* byte = as_pointer<volatile char*>(address + checked);
-      const char value = *byte;
-      if (for_writing) *byte = value;
+      [[maybe_unused]] const char value = *byte;
+      if (for_writing) __atomic_fetch_or(byte, 0, __ATOMIC_RELAXED);
       checked = align_up(address + checked + 1, kPage) - address;
     }
   }
