@@ -111,7 +111,7 @@ struct BadCopy {
   enum class Problem : uint8_t {
     past_end,  ///< `bytes` from the pointer, where there are `available`.
     freed,
-    bad_pointer,      ///< Null, inaccessible, or in a kernel's heap.
+    bad_pointer,      ///< Null, inaccessible, read-only, or in a kernel's heap.
     not_device,       ///< The call needs device memory here.
     wrong_direction,  ///< Device memory where `direction` says host, which a GPU lets pass.
     bad_direction,    ///< `direction` is none that this call takes.

@@ -1,6 +1,3 @@
-if(NOT TARGET warpsan_engine)
-  return()
-endif()
 # The library also answers to the driver's name. A program that links or opens libcuda.so.1 then starts on a machine
 # with no driver, and on a machine with one it cannot reach the real GPU unchecked.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -8,9 +8,6 @@
 namespace warpsan::runtime {
 namespace {
 
-/// Kernels' output beyond this is written at once, rather than held until the host waits.
-constexpr size_t kMostUnflushedBytes = 1 << 20;
-
 cudaError_t error_for(engine::Trap trap) {
   switch (trap) {
     case engine::Trap::none:
@@ -58,6 +55,7 @@ class Executor {
   void operator()(const KernelLaunch& launch) const {
     if (device_.fault) return;
     Runtime& runtime = call_.runtime();
+    Runtime::flush_output(device_);
     const findings::Channel::RunningLaunch running(runtime.channel);
     const engine::LaunchResult result = engine::run({.kernel = launch.function->kernel,
                                                      .grid = launch.grid,
@@ -68,7 +66,8 @@ class Executor {
                                                      .cooperative = launch.cooperative,
                                                      .seed = runtime.options.seed,
                                                      .workers = runtime.options.workers,
-                                                     .stack = call_.stack()},
+                                                     .stack = call_.stack(),
+                                                     .stop = &runtime.channel.stop_requested()},
                                                     device_.state);
     take(result);
   }
@@ -107,7 +106,6 @@ class Executor {
     if (device_.state.heap_used != 0) device_.heap_is_fixed = true;
     device_.unflushed_output += result.output;
     device_.unflushed_errors += result.error_output;
-    if (device_.unflushed_output.size() > kMostUnflushedBytes) Runtime::flush_output(device_);
   }
 
   Call& call_;
@@ -123,9 +121,9 @@ void submit(Call& call, Stream& stream, const Work& work) {
   std::visit(Executor(call, call.device_at(stream.device)), work);
 }
 
-void wait(Call& call, Awaited awaited) {
+void wait(Call& call, Awaited awaited, Waiting waiting) {
   Device& device = call.device_at(std::visit([](const auto* what) { return ordinal_of(what); }, awaited));
-  Runtime::flush_output(device);
+  if (waiting == Waiting::block) Runtime::flush_output(device);
   if (!device.fault) return;
   device.fault->seen_by_host = true;
   call.fail_because(device.fault->cause, device.fault->error);

@@ -77,8 +77,11 @@ void submit(Call& call, Stream& stream, const Work& work);
 
 using Awaited = std::variant<const Device*, const Stream*, const Event*>;
 
-/// The host waits, or learns by a query that it need not. Prints what kernels printed, and fails if one trapped.
-void wait(Call& call, Awaited awaited);
+/// A query succeeds at once, since work is done as it is submitted, and tells the host as much as blocking would.
+enum class Waiting : uint8_t { block, query };
+
+/// Fails the call if a kernel has trapped. Blocking also writes what kernels have printed.
+void wait(Call& call, Awaited awaited, Waiting waiting = Waiting::block);
 
 /// Says, once in a run, that times are not a GPU's.
 void note_timing(Runtime& runtime);

@@ -150,9 +150,13 @@ class CopyExplainer {
       help(
           "allocate it first. A function that allocates must take the pointer by reference, an empty `std::vector` "
           "has no data, and `cudaMalloc` of 0 bytes gives null");
-    } else {
+    } else if (copy_.pointer.what == Pointee::What::inaccessible) {
       diagnostic_.on_a_gpu = "the call fails, or the program crashes in it";
       help("the pointer was never set, or points to memory that is gone");
+    } else {
+      diagnostic_.headline = fmt::format("{} is read-only", side());
+      diagnostic_.on_a_gpu = "the program crashes in the call";
+      help("the destination comes first; it cannot be a constant or a string literal");
     }
   }
 

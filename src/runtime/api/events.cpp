@@ -36,9 +36,10 @@ void cudaEventRecord(Call& call, cudaEvent_t event, cudaStream_t stream) {
   cudaEventRecordWithFlags(call, event, stream, 0);
 }
 
-void cudaEventSynchronize(Call& call, cudaEvent_t handle) {
+template <Waiting How>
+void wait_for_event(Call& call, cudaEvent_t handle) {
   const auto event = call.event(handle);
-  if (event->recorded_at) wait(call, event.get());
+  if (event->recorded_at) wait(call, event.get(), How);
 }
 
 auto time_of(Call& call, const Event& event, const char* argument) {
@@ -58,8 +59,8 @@ void cudaEventElapsedTime(Call& call, float* milliseconds, cudaEvent_t start_han
   const auto started = time_of(call, *start, "start");
   const auto ended = time_of(call, *end, "end");
   // On a GPU this call succeeds only if both events have been reached.
-  wait(call, start.get());
-  wait(call, end.get());
+  wait(call, start.get(), Waiting::query);
+  wait(call, end.get(), Waiting::query);
   result = std::chrono::duration<float, std::milli>(ended - started).count();
   note_timing(call.runtime());
 }
@@ -73,8 +74,8 @@ EntryPoints event_entry_points() {
       WARPSAN_ENTRY(cudaEventDestroy),
       WARPSAN_ENTRY(cudaEventRecordWithFlags),
       WARPSAN_ENTRY(cudaEventRecord),
-      WARPSAN_ENTRY(cudaEventSynchronize),
-      entry<"cudaEventQuery", cudaEventSynchronize>(),  // Work is done as it is submitted.
+      entry<"cudaEventSynchronize", wait_for_event<Waiting::block>>(),
+      entry<"cudaEventQuery", wait_for_event<Waiting::query>>(),
       WARPSAN_ENTRY(cudaEventElapsedTime),
       WARPSAN_ENTRY(cudaEventElapsedTime).named("cudaEventElapsedTime_v2"),
   };

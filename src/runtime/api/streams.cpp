@@ -38,6 +38,7 @@ void cudaStreamDestroy(Call& call, cudaStream_t handle) {
 }
 
 void cudaStreamSynchronize(Call& call, cudaStream_t stream) { wait(call, call.stream(stream).get()); }
+void cudaStreamQuery(Call& call, cudaStream_t stream) { wait(call, call.stream(stream).get(), Waiting::query); }
 
 void cudaStreamWaitEvent(Call& call, cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   call.require((flags & ~cudaEventWaitExternal) == 0, "flags", flags);
@@ -97,7 +98,7 @@ EntryPoints stream_entry_points() {
       WARPSAN_ENTRY(cudaStreamCreate),
       WARPSAN_ENTRY(cudaStreamDestroy),
       WARPSAN_ENTRY(cudaStreamSynchronize),
-      entry<"cudaStreamQuery", cudaStreamSynchronize>(),  // Work is done as it is submitted.
+      WARPSAN_ENTRY(cudaStreamQuery),
       WARPSAN_ENTRY(cudaStreamWaitEvent),
       WARPSAN_ENTRY(cudaLaunchHostFunc),
       WARPSAN_ENTRY(cudaStreamAddCallback),
