@@ -8,7 +8,7 @@
 #include "engine/access/dispatch.h"
 #include "engine/handlers.h"
 #include "engine/undefined/in_memory.h"
-#include "isa/halves.h"
+#include "isa/small_floats.h"
 
 namespace warpsan::engine {
 namespace {
