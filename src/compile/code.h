@@ -51,7 +51,7 @@ struct Context {
   const ptx::Module* module = nullptr;
   const ptx::Function* function = nullptr;
   SiteId inlined_at = kNone;
-  uint32_t root = 0;             ///< The context of the kernel, or of the real call, that this is inlined into.
+  uint32_t root = 0;  ///< The context of the kernel, or of the real call, that this is inlined into.
   uint32_t last_descendant = 0;
 };
 

@@ -46,13 +46,24 @@ struct Compute {
 struct ReadSpecial {
   enum class Which : uint8_t {
     // The same for a whole launch
-    block_size, grid_size, multiprocessors, dynamic_shared_bytes, total_shared_bytes, environment,
+    block_size,
+    grid_size,
+    multiprocessors,
+    dynamic_shared_bytes,
+    total_shared_bytes,
+    environment,
     // The same for a block
-    block_index, multiprocessor,
+    block_index,
+    multiprocessor,
     // Fixed for a thread
-    thread_index, lane, warp,
+    thread_index,
+    lane,
+    warp,
     // Different each time
-    active_mask, frame_bits, clock, global_timer,
+    active_mask,
+    frame_bits,
+    clock,
+    global_timer,
   };
 
   Which which = Which::lane;
@@ -86,7 +97,16 @@ enum class MemoryOrder : uint8_t { weak, relaxed, acquire, release, acq_rel, seq
 enum class Scope : uint8_t { block, cluster, device, system };
 
 enum class AtomicOp : uint8_t {
-  add, min, max, increment, decrement, bit_and, bit_or, bit_xor, exchange, compare_exchange,
+  add,
+  min,
+  max,
+  increment,
+  decrement,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  compare_exchange,
   mbarrier_arrive,  ///< Values: the arrivals, and how many of them leave for good.
   mbarrier_expect,  ///< Value: the change in pending bytes.
 };
@@ -98,7 +118,8 @@ struct MbarrierBits {
   static constexpr uint32_t kBytesMask = (1U << 21) - 1;
 };
 
-/// Sources: a pattern, a base that all lanes share, then the values. Until `locate_addresses`, the first is the address.
+/// Sources: a pattern, a base that all lanes share, then the values. Until `locate_addresses`, the first is the
+/// address.
 struct Access {
   static constexpr unsigned kFirstValue = 2;
 
@@ -110,12 +131,12 @@ struct Access {
   Scope scope = Scope::device;
   AtomicOp atomic = AtomicOp::add;
   bool is_volatile = false;
-  bool is_async = false;     ///< One half of a cp.async.
-  bool is_partial = false;   ///< A load of as many bytes as its value says, and zeros for the rest.
+  bool is_async = false;    ///< One half of a cp.async.
+  bool is_partial = false;  ///< A load of as many bytes as its value says, and zeros for the rest.
   bool is_mbarrier = false;
-  bool polls = false;        ///< Strong or volatile, and it decides when a loop around it ends.
+  bool polls = false;  ///< Strong or volatile, and it decides when a loop around it ends.
   int32_t offset = 0;
-  uint32_t index = 0;        ///< In Code::accesses.
+  uint32_t index = 0;  ///< In Code::accesses.
 
   unsigned bytes() const { return ptx::size_of(type) * elements; }
 };
@@ -165,11 +186,26 @@ struct Barrier {
 /// Sources: the member mask, then the operands as PTX orders them. A second result is dropped if nothing reads it.
 struct Collective {
   enum class Kind : uint8_t {
-    shuffle_index, shuffle_up, shuffle_down, shuffle_butterfly,
-    vote_all, vote_any, vote_uniform, ballot,
-    match_any, match_all,
-    reduce_add, reduce_min, reduce_max, reduce_min_signed, reduce_max_signed, reduce_and, reduce_or, reduce_xor,
-    elect, sync,
+    shuffle_index,
+    shuffle_up,
+    shuffle_down,
+    shuffle_butterfly,
+    vote_all,
+    vote_any,
+    vote_uniform,
+    ballot,
+    match_any,
+    match_all,
+    reduce_add,
+    reduce_min,
+    reduce_max,
+    reduce_min_signed,
+    reduce_max_signed,
+    reduce_and,
+    reduce_or,
+    reduce_xor,
+    elect,
+    sync,
   };
 
   Kind kind = Kind::sync;
@@ -198,11 +234,17 @@ struct Instruction {
   SiteId site = 0;
 
   template <class T>
-  bool is() const { return std::holds_alternative<T>(action); }
+  bool is() const {
+    return std::holds_alternative<T>(action);
+  }
   template <class T>
-  const T* as() const { return std::get_if<T>(&action); }
+  const T* as() const {
+    return std::get_if<T>(&action);
+  }
   template <class T>
-  T* as() { return std::get_if<T>(&action); }
+  T* as() {
+    return std::get_if<T>(&action);
+  }
 
   Compute::Algebra algebra() const { return is<Compute>() ? as<Compute>()->algebra : Compute::Algebra::opaque; }
   /// Whether it does nothing but set its results.

@@ -115,7 +115,10 @@ isa::Op stop_op() {
 
 Kernel::Kernel(compile::Code compiled, const ptx::Function& function, const ptx::Module& module,
                memory::AddressSpace& space)
-    : code(std::move(compiled)), info(summarize(code, function, module)), memory(space), accesses(code.accesses.size()) {
+    : code(std::move(compiled)),
+      info(summarize(code, function, module)),
+      memory(space),
+      accesses(code.accesses.size()) {
   for (BlockId id = 0; id < code.blocks.size(); ++id) {
     starts_.push_back(instructions_.size());
     for (const Instruction& each : code.blocks[id].instructions) {

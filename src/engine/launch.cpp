@@ -27,8 +27,10 @@ void copy_addressed_parameters(const Grid& grid) {
 
 uint64_t grid_workspace(Kernel& kernel, int device) {
   if (!kernel.grid_workspace) {
-    kernel.grid_workspace = kernel.memory.allocate(
-        {.kind = findings::ObjectKind::global_variable, .size = kGridWorkspaceBytes, .name = "grid barrier", .device = device});
+    kernel.grid_workspace = kernel.memory.allocate({.kind = findings::ObjectKind::global_variable,
+                                                    .size = kGridWorkspaceBytes,
+                                                    .name = "grid barrier",
+                                                    .device = device});
   }
   if (!kernel.grid_workspace) throw std::bad_alloc();
   return kernel.grid_workspace->address;
@@ -117,7 +119,8 @@ LaunchResult Execution::finish() {
 
   const Launch& launch = grid.launch;
   for (findings::Finding& finding : result.findings) {
-    finding.launch = {launch.kernel->info.name, launch.grid, launch.block, launch.dynamic_shared_bytes, grid.device.ordinal, launch.stack};
+    finding.launch = {launch.kernel->info.name,    launch.grid,         launch.block,
+                      launch.dynamic_shared_bytes, grid.device.ordinal, launch.stack};
   }
   result.output = in_block_order(grid, &Worker::output);
   result.error_output = in_block_order(grid, &Worker::error_output);

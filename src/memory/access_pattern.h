@@ -11,9 +11,9 @@ namespace warpsan::memory {
 /// Lane `l` is at `lowest + offsets[l]`. The offsets of inactive lanes are at most `span`, and otherwise meaningless.
 struct AccessPattern {
   enum class Shape : uint8_t {
-    uniform,    ///< One address.
-    linear,     ///< offsets[l] == (l - first active lane) * stride, with a stride above 0.
-    rows,       ///< All 32 lanes are active, and each group of kRowLanes is linear with `stride`, which may be 0.
+    uniform,  ///< One address.
+    linear,   ///< offsets[l] == (l - first active lane) * stride, with a stride above 0.
+    rows,     ///< All 32 lanes are active, and each group of kRowLanes is linear with `stride`, which may be 0.
     scattered,
     far_apart,  ///< More than kMaxSpan apart: such lanes are taken one by one, as uniform patterns.
   };

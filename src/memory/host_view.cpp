@@ -31,7 +31,8 @@ void absorb_host_writes(Allocation& allocation, uint64_t begin, uint64_t end) {
   const bool takes_two = allocation.size() > kLargestWithLoneFreshWords;
   const uint64_t last = divide_up(std::min(end, allocation.size()), 4);
   for (uint64_t i = begin / 4; i < last; ++i) {
-    const bool is_fresh = words[i] == kFreshWord && (!takes_two || (words + i)[-1] == kFreshWord || words[i + 1] == kFreshWord);
+    const bool is_fresh =
+        words[i] == kFreshWord && (!takes_two || (words + i)[-1] == kFreshWord || words[i + 1] == kFreshWord);
     if (!is_fresh && shadow[i] < Definedness::kDefined) shadow[i] = Definedness::kDefined;
   }
 }
@@ -83,7 +84,8 @@ UndefinedUse use_at_host(UndefinedUse::As as, const Taint& taint, const Allocati
   return use;
 }
 
-void copy_between_allocations(Allocation& to, uint64_t to_offset, Allocation& from, uint64_t from_offset, uint64_t bytes) {
+void copy_between_allocations(Allocation& to, uint64_t to_offset, Allocation& from, uint64_t from_offset,
+                              uint64_t bytes) {
   struct Run {
     uint64_t begin, end;
     Taint taint;
@@ -139,7 +141,9 @@ std::optional<UndefinedUse> hand_to_host(Allocation& allocation) {
     if (reader.taint().source != 0) ++undefined_bytes;
   });
   uint8_t* shadow = defined.shadow();
-  std::replace_if(shadow, shadow + divide_up(allocation.size(), 4), [](uint8_t word) { return word > Definedness::kDefined; }, Definedness::kDefined);
+  std::replace_if(
+      shadow, shadow + divide_up(allocation.size(), 4), [](uint8_t word) { return word > Definedness::kDefined; },
+      Definedness::kDefined);
   defined.forget_taints();
   if (worst) std::tie(worst->bytes, worst->undefined_bytes) = std::pair(allocation.size(), undefined_bytes);
   return worst;

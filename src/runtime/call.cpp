@@ -137,6 +137,8 @@ findings::FindingId Call::send(const findings::Finding& finding, cudaError_t err
     return id;
   }
   id = runtime_.channel.report(finding);
+  const bool writes = finding.launch || name().starts_with("cudaMemcpy") || name().starts_with("cudaMemset");
+  if (writes && error != cudaSuccess) history.lost_write = id;
   if (history.unsupported == 0 && std::holds_alternative<UnsupportedUse>(finding.evidence)) history.unsupported = id;
   return id;
 }

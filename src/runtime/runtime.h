@@ -47,6 +47,7 @@ struct History {
   std::map<RepeatKey, findings::FindingId> reported;  ///< By place, type of evidence and error.
   findings::FindingId unsupported = 0;                ///< It left pointers and handles unset.
   findings::FindingId failed_allocation = 0;          ///< It left a pointer null.
+  findings::FindingId lost_write = 0;                 ///< A failed launch, copy or memset left memory unwritten.
   /// Only a warning, until the program uses the null pointer.
   std::optional<findings::FailedCall> tolerated_allocation;
   std::unordered_set<uint64_t> misfreed;  ///< Allocations that the program tried to free, by id.

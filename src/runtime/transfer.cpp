@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "memory/host_view.h"
+
 namespace warpsan::runtime {
 namespace {
 
@@ -22,11 +24,18 @@ struct Row {
   uint64_t address, room;
 };
 
-void copy_row(const Row& to, const Row& from, uint64_t bytes) {
-  std::memmove(to.data(), from.data(), std::min({bytes, to.room, from.room}));
+void copy_row(const Row& to, const Row& from, uint64_t bytes, memory::DefinednessCopy& definedness) {
+  const uint64_t copied = std::min({bytes, to.room, from.room});
+  std::memmove(to.data(), from.data(), copied);
+  // What a short host buffer could not supply has been reported, and counts as written.
+  definedness.add_row({to.allocation, to.data()}, {from.allocation, from.data()},
+                      from.allocation != nullptr ? copied : bytes);
 }
 
-void fill_row(const Row& to, std::byte value, uint64_t bytes) { std::fill_n(to.data(), bytes, value); }
+void fill_row(const Row& to, std::byte value, uint64_t bytes) {
+  std::fill_n(to.data(), bytes, value);
+  if (to.allocation != nullptr) to.allocation->defined.define(to.address - to.allocation->address, bytes);
+}
 
 void for_each_row(const Extent& extent, const auto& visit) {
   for (uint64_t slice = 0; slice < extent.depth; ++slice) {
@@ -36,15 +45,18 @@ void for_each_row(const Extent& extent, const auto& visit) {
 
 }  // namespace
 
-void transfer(const Copy& copy) {
+std::optional<findings::UndefinedUse> transfer(const Copy& copy) {
+  memory::DefinednessCopy definedness;
   for_each_row(copy.extent, [&](uint64_t row, uint64_t slice) {
-    copy_row({copy.to, row, slice}, {copy.from, row, slice}, copy.extent.width);
+    copy_row({copy.to, row, slice}, {copy.from, row, slice}, copy.extent.width, definedness);
   });
+  return definedness.finish();
 }
 
 void transfer(const Fill& fill) {
   for_each_row(fill.extent,
                [&](uint64_t row, uint64_t slice) { fill_row({fill.to, row, slice}, fill.value, fill.extent.width); });
+  if (fill.to.allocation) fill.to.allocation->defined.refresh();
 }
 
 }  // namespace warpsan::runtime

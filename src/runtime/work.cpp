@@ -35,17 +35,24 @@ cudaError_t error_for(engine::Trap trap) {
   return cudaErrorUnknown;
 }
 
-/// The finding's own id, or that of the failed allocation which it follows from.
-findings::FindingId report_from_kernel(Call& call, const findings::Finding& finding, cudaError_t error) {
+/// The failed call that a finding follows from, by a null pointer or by memory that it left unwritten; or 0.
+findings::FindingId cause_of(Call& call, const findings::Finding& finding) {
   const auto* access = std::get_if<findings::BadAccess>(&finding.evidence);
   if (access != nullptr && access->problem == findings::BadAccess::Problem::null_pointer) {
-    if (const findings::FindingId cause = call.cause_of_null_pointer()) {
-      const findings::HostCall launch = call.describe(error);
-      call.runtime().channel.count_consequence({cause, launch.name, launch.error, launch.stack});
-      return cause;
-    }
+    return call.cause_of_null_pointer();
   }
-  return call.runtime().channel.report(finding);
+  const auto* use = std::get_if<findings::UndefinedUse>(&finding.evidence);
+  const bool is_in_allocation = use != nullptr && use->source.object && use->source.object->id != 0;
+  return is_in_allocation ? call.runtime().history.lost_write : 0;
+}
+
+/// Gives the finding's own id, or that of its cause.
+findings::FindingId report_from_work(Call& call, const findings::Finding& finding, cudaError_t error) {
+  const findings::FindingId cause = cause_of(call, finding);
+  if (cause == 0) return call.runtime().channel.report(finding);
+  const findings::HostCall work = call.describe(error);
+  call.runtime().channel.count_consequence({cause, work.name, work.error, work.stack});
+  return cause;
 }
 
 class Executor {
@@ -73,7 +80,11 @@ class Executor {
   }
 
   void operator()(const Copy& copy) const {
-    if (!device_.fault) transfer(copy);
+    if (device_.fault) return;
+    if (auto use = transfer(copy)) {
+      use->copy = call_.origin();
+      report_from_work(call_, {std::move(*use)}, cudaSuccess);
+    }
   }
 
   void operator()(const Fill& fill) const {
@@ -100,7 +111,7 @@ class Executor {
   void take(const engine::LaunchResult& result) const {
     const cudaError_t error = error_for(result.trap);
     findings::FindingId last = 0;
-    for (const findings::Finding& finding : result.findings) last = report_from_kernel(call_, finding, error);
+    for (const findings::Finding& finding : result.findings) last = report_from_work(call_, finding, error);
     if (error != cudaSuccess) device_.fault = Fault{.error = error, .cause = last};
     if (result.read_clock) note_timing(call_.runtime());
     if (device_.state.heap_used != 0) device_.heap_is_fixed = true;

@@ -42,9 +42,10 @@ void FunctionLowering::lower_async_copy() {
     emit_access(load, operand(1), words, {});
   } else {
     const bool is_ignore_flag = limit.kind == Kind::reg && body_.registers[limit.index].type == Type::pred;
-    const Reg count = is_ignore_flag
-                          ? build().compute("selp.u32", {build().narrow(0), build().narrow(bytes), read(limit, Type::pred)})
-                          : read(limit, Type::u32);
+    const Reg count =
+        is_ignore_flag
+            ? build().compute("selp.u32", {build().narrow(0), build().narrow(bytes), read(limit, Type::pred)})
+            : read(limit, Type::u32);
     const BlockId partly = kernel_.new_block();
     const BlockId loaded = kernel_.new_block();
     branch_to(partly, build().compute("setp.lt.u32", {count, build().narrow(bytes)}));
@@ -100,7 +101,8 @@ void FunctionLowering::lower_mbarrier() {
   } else if (instruction_->has("expect_tx")) {
     update_mbarrier(AtomicOp::mbarrier_expect, operand(0), read(operand(1), Type::u32), zero);
   } else if (instruction_->has("complete_tx")) {
-    update_mbarrier(AtomicOp::mbarrier_expect, operand(0), build().compute("neg.s32", {read(operand(1), Type::u32)}), zero);
+    update_mbarrier(AtomicOp::mbarrier_expect, operand(0), build().compute("neg.s32", {read(operand(1), Type::u32)}),
+                    zero);
   } else if (instruction_->has("pending_count")) {
     const Reg state = read(operand(1), Type::b32);
     write(operand(0), build().compute("and.b32", {state, build().narrow(MbarrierBits::kCountMask)}), Type::u32);

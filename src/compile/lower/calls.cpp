@@ -93,7 +93,8 @@ void FunctionLowering::write_parameter(const Operand& named, int64_t offset, Typ
   const bool is_wide = out.width(piece) == Width::wide;
   value = out.resize(value, out.width(piece));
   if (bytes < (is_wide ? 8 : 4)) {
-    value = out.compute(is_wide ? "bfi.b64" : "bfi.b32", {value, piece, out.narrow(offset % 8 * 8), out.narrow(bytes * 8)});
+    value =
+        out.compute(is_wide ? "bfi.b64" : "bfi.b32", {value, piece, out.narrow(offset % 8 * 8), out.narrow(bytes * 8)});
   }
   out.copy(piece, value);
 }

@@ -32,7 +32,8 @@ uint32_t FunctionLowering::add_local_object(LocalObject object) {
 
 uint32_t FunctionLowering::add_to_frame(const ptx::Variable& variable) {
   const uint64_t begin = align_up(frame_end_, variable.alignment);
-  if (begin + variable.size > LocalAddress::kMaxStackBytes) throw ptx::ParseError(0, "more local memory than a GPU has");
+  if (begin + variable.size > LocalAddress::kMaxStackBytes)
+    throw ptx::ParseError(0, "more local memory than a GPU has");
   frame_end_ = align_up(begin + variable.size, LocalAddress::kFrameAlignment);
   kernel_.frame_bytes = std::max(kernel_.frame_bytes, frame_end_);
   const LocalObject object{static_cast<uint32_t>(begin), static_cast<uint32_t>(begin + variable.size), context_};

@@ -44,7 +44,8 @@ Code lower(FunctionRef kernel, Linker& linker) {
   code.shared_arrays.emplace_back();
   uint32_t parameter_end = 0;
   for (const ptx::Variable& parameter : kernel.function->parameters) {
-    code.parameters.push_back({static_cast<uint32_t>(align_up(parameter_end, parameter.alignment)), static_cast<uint32_t>(parameter.size)});
+    code.parameters.push_back(
+        {static_cast<uint32_t>(align_up(parameter_end, parameter.alignment)), static_cast<uint32_t>(parameter.size)});
     parameter_end = code.parameters.back().offset + parameter.size;
   }
 

@@ -16,12 +16,14 @@ using Kind = ptx::Operand::Kind;
 std::optional<MemoryOrder> order_of(const ptx::Instruction& instruction) {
   using enum MemoryOrder;
   return choose<MemoryOrder>(
-      instruction, {{"relaxed", relaxed}, {"acquire", acquire}, {"release", release}, {"acq_rel", acq_rel}, {"sc", seq_cst}});
+      instruction,
+      {{"relaxed", relaxed}, {"acquire", acquire}, {"release", release}, {"acq_rel", acq_rel}, {"sc", seq_cst}});
 }
 
 std::optional<Scope> scope_of(const ptx::Instruction& instruction) {
   using enum Scope;
-  return choose<Scope>(instruction, {{"cta", block}, {"cluster", cluster}, {"gpu", device}, {"gl", device}, {"sys", system}});
+  return choose<Scope>(instruction,
+                       {{"cta", block}, {"cluster", cluster}, {"gpu", device}, {"gl", device}, {"sys", system}});
 }
 
 /// The variable in `[name + offset]`, if it is a parameter that lives in registers or is read once for a launch.
@@ -33,11 +35,12 @@ const ptx::Operand* named_parameter(const ptx::Instruction& instruction, const p
 }  // namespace
 
 Access FunctionLowering::access_with_modifiers(AccessKind kind) const {
-  return {.kind = kind,
-          .space = instruction_->space(),
-          .order = order_of(*instruction_).value_or(kind == AccessKind::atomic ? MemoryOrder::relaxed : MemoryOrder::weak),
-          .scope = scope_of(*instruction_).value_or(Scope::device),
-          .is_volatile = instruction_->has("volatile")};
+  return {
+      .kind = kind,
+      .space = instruction_->space(),
+      .order = order_of(*instruction_).value_or(kind == AccessKind::atomic ? MemoryOrder::relaxed : MemoryOrder::weak),
+      .scope = scope_of(*instruction_).value_or(Scope::device),
+      .is_volatile = instruction_->has("volatile")};
 }
 
 void FunctionLowering::emit_access(Access access, const Operand& address, std::vector<Reg> results,
@@ -65,7 +68,8 @@ void FunctionLowering::lower_load() {
   const Operand& address = operand(1);
   std::vector<Reg> values;
   if (const Operand* parameter = named_parameter(*instruction_, address)) {
-    for (int64_t offset = address.value + parameter->value; values.size() < targets.size(); offset += ptx::size_of(type)) {
+    for (int64_t offset = address.value + parameter->value; values.size() < targets.size();
+         offset += ptx::size_of(type)) {
       values.push_back(read_parameter(*parameter, offset, type));
     }
   } else {
@@ -100,9 +104,16 @@ void FunctionLowering::lower_store() {
 
 void FunctionLowering::lower_atomic() {
   using enum AtomicOp;
-  const auto update = choose<AtomicOp>(*instruction_, {{"add", add}, {"min", min}, {"max", max}, {"inc", increment},
-                                                       {"dec", decrement}, {"and", bit_and}, {"or", bit_or},
-                                                       {"xor", bit_xor}, {"exch", exchange}, {"cas", compare_exchange}});
+  const auto update = choose<AtomicOp>(*instruction_, {{"add", add},
+                                                       {"min", min},
+                                                       {"max", max},
+                                                       {"inc", increment},
+                                                       {"dec", decrement},
+                                                       {"and", bit_and},
+                                                       {"or", bit_or},
+                                                       {"xor", bit_xor},
+                                                       {"exch", exchange},
+                                                       {"cas", compare_exchange}});
   if (!update || instruction_->has("async")) throw CannotLower();
   Access access = access_with_modifiers(AccessKind::atomic);
   access.type = last_type();
@@ -137,7 +148,8 @@ void FunctionLowering::lower_convert_address() {
   if (instruction_->space() == Space::shared) {
     Builder out = build();
     const uint64_t window = window_base(Window::shared);
-    address = out.compute("add.s64", {out.resize(address, Width::wide), out.wide(instruction_->has("to") ? -window : window)});
+    address = out.compute("add.s64",
+                          {out.resize(address, Width::wide), out.wide(instruction_->has("to") ? -window : window)});
   }
   write(operand(0), address, Type::u64);
 }

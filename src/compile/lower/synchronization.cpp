@@ -11,7 +11,8 @@ std::optional<Collective::Kind> collective_kind(const ptx::Instruction& instruct
   using enum Collective::Kind;
   using Kind = Collective::Kind;
   if (instruction.opcode == "shfl") {
-    return choose<Kind>(instruction, {{"idx", shuffle_index}, {"up", shuffle_up}, {"down", shuffle_down}, {"bfly", shuffle_butterfly}});
+    return choose<Kind>(
+        instruction, {{"idx", shuffle_index}, {"up", shuffle_up}, {"down", shuffle_down}, {"bfly", shuffle_butterfly}});
   }
   if (instruction.opcode == "vote") {
     return choose<Kind>(instruction, {{"all", vote_all}, {"any", vote_any}, {"uni", vote_uniform}, {"ballot", ballot}});
@@ -36,7 +37,8 @@ void FunctionLowering::lower_barrier() {
     return;
   }
   using enum Barrier::Kind;
-  const auto kind = choose<Barrier::Kind>(*instruction_, {{"sync", sync}, {"arrive", arrive}, {"popc", count}, {"and", all}, {"or", any}});
+  const auto kind = choose<Barrier::Kind>(
+      *instruction_, {{"sync", sync}, {"arrive", arrive}, {"popc", count}, {"and", all}, {"or", any}});
   if (!kind || instruction_->has("cluster")) throw CannotLower();
 
   const size_t reduces = instruction_->has("red") ? 1 : 0;

@@ -28,7 +28,8 @@ class BlockRewriter {
     for (; position_ < old_.size(); ++position_) {
       Instruction instruction = old_[position_];
       if (instruction.is<Access>()) locate(instruction);
-      std::erase_if(located_, [&](const Located& known) { return std::ranges::count(instruction.results, known.index); });
+      std::erase_if(located_,
+                    [&](const Located& known) { return std::ranges::count(instruction.results, known.index); });
       new_.push_back(std::move(instruction));
     }
     return std::move(new_);
@@ -76,8 +77,10 @@ class BlockRewriter {
 
     address.index = varying;
     address.locate.scale *= factor;
-    if (algebra == Algebra::extend_signed || algebra == Algebra::multiply_wide_signed) address.locate.index = Locate::Index::s32;
-    if (algebra == Algebra::extend_unsigned || algebra == Algebra::multiply_wide_unsigned) address.locate.index = Locate::Index::u32;
+    if (algebra == Algebra::extend_signed || algebra == Algebra::multiply_wide_signed)
+      address.locate.index = Locate::Index::s32;
+    if (algebra == Algebra::extend_unsigned || algebra == Algebra::multiply_wide_unsigned)
+      address.locate.index = Locate::Index::u32;
     return true;
   }
 
@@ -124,7 +127,8 @@ void locate_addresses(Code& code) {
   const Definitions definitions(code);
   std::vector<std::vector<Instruction>> rewritten;
   rewritten.reserve(code.blocks.size());
-  for (BlockId id = 0; id < code.blocks.size(); ++id) rewritten.push_back(BlockRewriter(code, definitions, id).rewrite());
+  for (BlockId id = 0; id < code.blocks.size(); ++id)
+    rewritten.push_back(BlockRewriter(code, definitions, id).rewrite());
   for (BlockId id = 0; id < code.blocks.size(); ++id) code.blocks[id].instructions = std::move(rewritten[id]);
 }
 

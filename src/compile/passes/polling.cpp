@@ -12,7 +12,8 @@ namespace {
 
 bool observes_others(const Instruction& instruction) {
   const auto* access = instruction.as<Access>();
-  return access != nullptr && !instruction.results.empty() && (access->is_volatile || access->order != MemoryOrder::weak);
+  return access != nullptr && !instruction.results.empty() &&
+         (access->is_volatile || access->order != MemoryOrder::weak);
 }
 
 /// The instructions of a loop that decide when it ends.
@@ -34,13 +35,17 @@ class ExitSlice {
   }
 
  private:
-  void add_sources(const Instruction& instruction) { registers_.insert(instruction.sources.begin(), instruction.sources.end()); }
+  void add_sources(const Instruction& instruction) {
+    registers_.insert(instruction.sources.begin(), instruction.sources.end());
+  }
 
   void grow() {
     for (auto block = loop_.rbegin(); block != loop_.rend(); ++block) {
       for (auto instruction = block->instructions.rbegin(); instruction != block->instructions.rend(); ++instruction) {
-        const bool stores_locally = instruction->is<Access>() && instruction->results.empty() && is_on_stack(*instruction);
-        if ((through_branches_ && instruction->is<Branch>()) || (through_stack_ && stores_locally)) add_sources(*instruction);
+        const bool stores_locally =
+            instruction->is<Access>() && instruction->results.empty() && is_on_stack(*instruction);
+        if ((through_branches_ && instruction->is<Branch>()) || (through_stack_ && stores_locally))
+          add_sources(*instruction);
         if (!includes(*instruction)) continue;
         add_sources(*instruction);
         // `done = true` under a condition, and a value that -G code passes through the stack.
@@ -81,7 +86,8 @@ void examine_loop(Code& code, BlockId header, BlockId last) {
 void find_polling_loops(Code& code) {
   const auto incoming = predecessors(code);
   for (BlockId header = 0; header < code.blocks.size(); ++header) {
-    if (!incoming[header].empty() && incoming[header].back() >= header) examine_loop(code, header, incoming[header].back());
+    if (!incoming[header].empty() && incoming[header].back() >= header)
+      examine_loop(code, header, incoming[header].back());
   }
 }
 

@@ -8,7 +8,9 @@
 namespace warpsan::compile {
 namespace {
 
-bool contains(const std::vector<Reg>& registers, Reg reg) { return std::ranges::find(registers, reg) != registers.end(); }
+bool contains(const std::vector<Reg>& registers, Reg reg) {
+  return std::ranges::find(registers, reg) != registers.end();
+}
 
 class Placer {
  public:
@@ -50,7 +52,8 @@ class Placer {
       const BlockId id = pending.back();
       pending.pop_back();
       auto& instructions = code_.blocks[id].instructions;
-      const auto reader = std::ranges::find_if(instructions, [&](const auto& each) { return contains(each.sources, reg); });
+      const auto reader =
+          std::ranges::find_if(instructions, [&](const auto& each) { return contains(each.sources, reg); });
       if (reader != instructions.end()) {
         instructions.insert(reader, {Undefine{}, {reg}, {}, reader->site});
         continue;

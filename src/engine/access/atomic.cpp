@@ -18,7 +18,9 @@ using compile::MbarrierBits;
 using isa::Op;
 using ptx::Type;
 
-float flush_to_zero(float value) { return std::fabs(value) < std::numeric_limits<float>::min() ? std::copysign(0.0F, value) : value; }
+float flush_to_zero(float value) {
+  return std::fabs(value) < std::numeric_limits<float>::min() ? std::copysign(0.0F, value) : value;
+}
 
 /// Each half of a packed pair, or a lone half.
 template <class Format, AtomicOp kOp, class T>
@@ -58,18 +60,30 @@ T combine(T old, T b, T c, bool in_global_memory) {
   }
   const bool is_less = kType == Type::s64 ? static_cast<Signed>(b) < static_cast<Signed>(old) : b < old;
   switch (kOp) {
-    case add: return old + b;
-    case min: return is_less ? b : old;
-    case max: return is_less ? old : b;
-    case increment: return old >= b ? 0 : old + 1;
-    case decrement: return old == 0 || old > b ? b : old - 1;
-    case bit_and: return old & b;
-    case bit_or: return old | b;
-    case bit_xor: return old ^ b;
-    case exchange: return b;
-    case compare_exchange: return old == b ? c : old;
-    case mbarrier_arrive: return update_mbarrier(old, b, c, 0);
-    case mbarrier_expect: return update_mbarrier(old, 0, 0, b);
+    case add:
+      return old + b;
+    case min:
+      return is_less ? b : old;
+    case max:
+      return is_less ? old : b;
+    case increment:
+      return old >= b ? 0 : old + 1;
+    case decrement:
+      return old == 0 || old > b ? b : old - 1;
+    case bit_and:
+      return old & b;
+    case bit_or:
+      return old | b;
+    case bit_xor:
+      return old ^ b;
+    case exchange:
+      return b;
+    case compare_exchange:
+      return old == b ? c : old;
+    case mbarrier_arrive:
+      return update_mbarrier(old, b, c, 0);
+    case mbarrier_expect:
+      return update_mbarrier(old, 0, 0, b);
   }
   return old;
 }
@@ -126,7 +140,8 @@ struct Atomic {
     const bool has_result = !site.instruction->results.empty();
     const auto* first = warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue]);
     const auto* second = warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue + 1]);
-    auto* olds = has_result ? warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue + 2]) : warp.block->scratch<Lane<T>>();
+    auto* olds =
+        has_result ? warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue + 2]) : warp.block->scratch<Lane<T>>();
     const uint8_t* shadow = part.region->defined->shadow();
     const bool may_be_undefined = shadow != nullptr && !is_defined<kBytes>(shadow, part);
     const bool is_global = part.region->allocation != nullptr;
@@ -134,7 +149,8 @@ struct Atomic {
     for (const unsigned lane : EachLane{part.lanes}) {
       const uint64_t offset = part.offset + part.pattern.offsets[lane];
       if (may_be_undefined) [[unlikely]] {
-        const Undefined undefined = meet_undefined(site, warp, lane, {part.region, offset, 0, static_cast<int64_t>(offset)});
+        const Undefined undefined =
+            meet_undefined(site, warp, lane, {part.region, offset, 0, static_cast<int64_t>(offset)});
         if (has_result) warp.write(site.instruction->results[0], lane, {0, undefined});
       }
       T& cell = *reinterpret_cast<T*>(part.region->data + offset);
@@ -176,18 +192,30 @@ void bind_arithmetic(AccessSite& site) {
 void bind_atomic(AccessSite& site) {
   using enum AtomicOp;
   switch (site.access.atomic) {
-    case add: return bind_arithmetic<add>(site);
-    case min: return bind_arithmetic<min>(site);
-    case max: return bind_arithmetic<max>(site);
-    case increment: return bind_sizes<increment, Type::u64, uint32_t>(site);
-    case decrement: return bind_sizes<decrement, Type::u64, uint32_t>(site);
-    case bit_and: return bind_sizes<bit_and, Type::u64, uint32_t, uint64_t>(site);
-    case bit_or: return bind_sizes<bit_or, Type::u64, uint32_t, uint64_t>(site);
-    case bit_xor: return bind_sizes<bit_xor, Type::u64, uint32_t, uint64_t>(site);
-    case exchange: return bind_sizes<exchange, Type::u64, uint32_t, uint64_t>(site);
-    case compare_exchange: return bind_sizes<compare_exchange, Type::u64, uint16_t, uint32_t, uint64_t>(site);
-    case mbarrier_arrive: return bind_sizes<mbarrier_arrive, Type::u64, uint64_t>(site);
-    case mbarrier_expect: return bind_sizes<mbarrier_expect, Type::u64, uint64_t>(site);
+    case add:
+      return bind_arithmetic<add>(site);
+    case min:
+      return bind_arithmetic<min>(site);
+    case max:
+      return bind_arithmetic<max>(site);
+    case increment:
+      return bind_sizes<increment, Type::u64, uint32_t>(site);
+    case decrement:
+      return bind_sizes<decrement, Type::u64, uint32_t>(site);
+    case bit_and:
+      return bind_sizes<bit_and, Type::u64, uint32_t, uint64_t>(site);
+    case bit_or:
+      return bind_sizes<bit_or, Type::u64, uint32_t, uint64_t>(site);
+    case bit_xor:
+      return bind_sizes<bit_xor, Type::u64, uint32_t, uint64_t>(site);
+    case exchange:
+      return bind_sizes<exchange, Type::u64, uint32_t, uint64_t>(site);
+    case compare_exchange:
+      return bind_sizes<compare_exchange, Type::u64, uint16_t, uint32_t, uint64_t>(site);
+    case mbarrier_arrive:
+      return bind_sizes<mbarrier_arrive, Type::u64, uint64_t>(site);
+    case mbarrier_expect:
+      return bind_sizes<mbarrier_expect, Type::u64, uint64_t>(site);
   }
 }
 

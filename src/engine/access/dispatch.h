@@ -17,14 +17,17 @@ void load_partly(const isa::Op* op, isa::Lanes& lanes);
 
 inline const AccessSite& site_of(const isa::Op* op, const Warp& warp) { return warp.kernel->accesses[op->options]; }
 
-inline const LocatedLanes& pattern_of(const isa::Op* op, const Warp& warp) { return *warp.at<LocatedLanes>(op->slots[0]); }
+inline const LocatedLanes& pattern_of(const isa::Op* op, const Warp& warp) {
+  return *warp.at<LocatedLanes>(op->slots[0]);
+}
 
 inline uint64_t lowest_address(const isa::Op* op, const Warp& warp) {
   return pattern_of(op, warp).lowest + *warp.at<uint64_t>(op->slots[1]) + op->immediate;
 }
 
 inline bool is_aligned(uint64_t lowest, const memory::AccessPattern& pattern, unsigned bytes) {
-  return ((lowest | pattern.offset_bits) & (bytes - 1)) == 0 && pattern.shape != memory::AccessPattern::Shape::far_apart;
+  return ((lowest | pattern.offset_bits) & (bytes - 1)) == 0 &&
+         pattern.shape != memory::AccessPattern::Shape::far_apart;
 }
 
 /// Whether a function whose frame holds this object has yet to return, for a thread at `site` in the same real call.
@@ -36,7 +39,8 @@ inline bool is_in_scope(const compile::Code& code, const compile::LocalObject& o
 inline bool lies_in_frame(const isa::Op* op, const Warp& warp, uint64_t address, uint64_t bytes) {
   const compile::Code& code = warp.kernel->code;
   const auto local = compile::LocalAddress::decode(address);
-  if (address >> compile::LocalAddress::kFrameShift != compile::LocalAddress{}.encode() >> compile::LocalAddress::kFrameShift ||
+  if (address >> compile::LocalAddress::kFrameShift !=
+          compile::LocalAddress{}.encode() >> compile::LocalAddress::kFrameShift ||
       local.object >= code.local_objects.size()) {
     return false;
   }

@@ -11,7 +11,8 @@ const Region* GlobalRegions::find(const memory::AddressSpace& memory, uint64_t a
 
   std::shared_ptr<memory::Allocation> allocation = memory.nearest(address);
   if (!allocation) return nullptr;
-  Entry& entry = allocation->object.kind == findings::ObjectKind::device_heap ? heap_block_ : entries_[allocation->address];
+  Entry& entry =
+      allocation->object.kind == findings::ObjectKind::device_heap ? heap_block_ : entries_[allocation->address];
   entry.region = {allocation->address, allocation->size(), allocation->data, &allocation->defined, allocation.get()};
   entry.allocation = std::move(allocation);
   return &entry.region;

@@ -81,7 +81,8 @@ struct Load {
 
   static T read_stack(const std::byte* stack, uint64_t position, unsigned lane) {
     const std::byte* from = stack + Stack::offset_of(position, lane);
-    if constexpr (sizeof(T) == 8) return load_as<uint32_t>(from) | uint64_t{load_as<uint32_t>(from + Stack::kRowBytes)} << 32;
+    if constexpr (sizeof(T) == 8)
+      return load_as<uint32_t>(from) | uint64_t{load_as<uint32_t>(from + Stack::kRowBytes)} << 32;
     if constexpr (sizeof(T) == 4) return load_as<T>(from);
     return static_cast<T>(load_as<uint32_t>(from - position % 4) >> (position % 4 * 8));
   }
@@ -93,7 +94,8 @@ struct Load {
     const auto read_all = [&](const Outputs& outputs, auto position) {
       for (unsigned i = 0; i < N; ++i) {
 #pragma GCC ivdep
-        for (unsigned lane = 0; lane < kWarpSize; ++lane) outputs[i][lane] = read_stack(data, position(lane) + i * sizeof(T), lane);
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          outputs[i][lane] = read_stack(data, position(lane) + i * sizeof(T), lane);
       }
     };
     into_results<Simd, kAlone>(op, warp, part.lanes, [&, start = part.offset](const Outputs& outputs) {

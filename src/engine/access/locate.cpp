@@ -77,7 +77,8 @@ Shape shape_of_partial_warp(LocatedLanes& pattern, LaneMask active, uint32_t* __
   const unsigned second = first_lane(active & (active - 1));
   const uint32_t stride = pattern.stride = pattern.offsets[second] / (second - first);
   if (stride == 0 || stride >= kMaxLinearStride) return Shape::scattered;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) scratch[lane] = pattern.offsets[lane] != (lane - first) * stride ? ~0U : 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    scratch[lane] = pattern.offsets[lane] != (lane - first) * stride ? ~0U : 0;
   return (Simd::mask_of(scratch) & active) == 0 ? Shape::linear : Shape::scattered;
 }
 

@@ -46,7 +46,8 @@ Verdict judge_unknown(uint64_t address) {
   Problem problem = Problem::wild_pointer;
   unsigned char resident = 0;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel is asked whether the page is mapped.
-  if (mincore(reinterpret_cast<void*>(address / kHostPage * kHostPage), 1, &resident) == 0) problem = Problem::host_pointer;
+  if (mincore(reinterpret_cast<void*>(address / kHostPage * kHostPage), 1, &resident) == 0)
+    problem = Problem::host_pointer;
   if (address < kNullPage || -address < kNullPage) problem = Problem::null_pointer;
   return {.problem = problem, .trap = Trap::illegal_address};
 }
@@ -106,7 +107,8 @@ Verdict judge_local(const Warp& warp, const LaneAccess& access) {
   const auto& objects = warp.kernel->code.local_objects;
   if (address.object >= objects.size()) return {.problem = Problem::wild_pointer, .trap = Trap::illegal_address};
   const compile::LocalObject& object = objects[address.object];
-  const Target target{nullptr, static_cast<uint64_t>(address.frame + address.offset), address.object, address.offset - object.begin};
+  const Target target{nullptr, static_cast<uint64_t>(address.frame + address.offset), address.object,
+                      address.offset - object.begin};
   if (access.kind == AccessKind::atomic) return {target, Problem::wrong_space, Trap::invalid_address_space};
   if (!is_alive(warp, access, object, address.frame)) return {target, Problem::dead_frame};
   const int64_t outside = overshoot(target.offset_in_object, access.bytes, object.end - object.begin);
@@ -151,10 +153,12 @@ BadAccess first_evidence(const Warp& warp, const LaneAccess& access, const Verdi
 
 void report(Warp& warp, const LaneAccess& access, const Verdict& verdict, Problem problem) {
   Block& block = *warp.block;
-  const FindingLog::Key key{access.pc, static_cast<uint32_t>(problem), verdict.target ? object_key(*verdict.target) : 0};
+  const FindingLog::Key key{access.pc, static_cast<uint32_t>(problem),
+                            verdict.target ? object_key(*verdict.target) : 0};
   const bool traps = verdict.trap != Trap::none;
   findings::BadAccessSite& site =
-      block.worker->log.find_or_add(key, block.index, traps, [&] { return first_evidence(warp, access, verdict, problem); })
+      block.worker->log
+          .find_or_add(key, block.index, traps, [&] { return first_evidence(warp, access, verdict, problem); })
           .sites.front();
   ++site.count;
   if (verdict.target) {
@@ -166,7 +170,8 @@ void report(Warp& warp, const LaneAccess& access, const Verdict& verdict, Proble
 
 findings::Object describe_local(const compile::Code& code, const compile::LocalObject& local) {
   const compile::Context& context = code.contexts[local.context];
-  findings::Object object{.kind = ObjectKind::local_frame, .size = local.end - local.begin, .name = std::string(context.function->name)};
+  findings::Object object{
+      .kind = ObjectKind::local_frame, .size = local.end - local.begin, .name = std::string(context.function->name)};
   if (local.variable != nullptr) {
     object.kind = ObjectKind::local_variable;
     object.declared = {object.name, std::string(context.module->file_path(local.variable->file)), local.variable->line};

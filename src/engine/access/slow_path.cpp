@@ -90,7 +90,8 @@ void load_partly(const isa::Op* op, isa::Lanes& lanes) {
     for (unsigned word = 0; word < words.size(); ++word) {
       LaneAccess access = lane_access(warp, site, lane);
       access.address += uint64_t{4} * word;
-      const uint64_t bytes = std::clamp<uint64_t>(count, uint64_t{4} * word, uint64_t{4} * word + 4) - uint64_t{4} * word;
+      const uint64_t bytes =
+          std::clamp<uint64_t>(count, uint64_t{4} * word, uint64_t{4} * word + 4) - uint64_t{4} * word;
       warp.write(words[word], lane, read_bytes(warp, access, bytes).value_or(LaneValue{}));
       if (warp.block->has_trapped()) return;
     }

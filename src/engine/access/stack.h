@@ -31,7 +31,8 @@ class Stack {
 
   /// Marks bytes as never written, in every lane or in one.
   void forget(uint32_t position, uint32_t bytes) const {
-    if (bytes != 0) std::memset(defined.shadow() + offset_of(position, 0) / 4, 0, size_t{divide_up(bytes, 4)} * kWarpSize);
+    if (bytes != 0)
+      std::memset(defined.shadow() + offset_of(position, 0) / 4, 0, size_t{divide_up(bytes, 4)} * kWarpSize);
   }
   void forget(uint32_t position, uint32_t bytes, unsigned lane) const {
     for (uint32_t done = 0; done < bytes; done += 4) defined.shadow()[offset_of(position + done, lane) / 4] = 0;

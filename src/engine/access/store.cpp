@@ -79,7 +79,8 @@ struct Store {
 #pragma GCC ivdep
         for (unsigned lane = 0; lane < kWarpSize; ++lane) write_stack(data, position, lane, inputs[i][lane]);
       } else {
-        for (const unsigned lane : EachLane{part.lanes}) write_stack(data, position + part.pattern.offsets[lane], lane, inputs[i][lane]);
+        for (const unsigned lane : EachLane{part.lanes})
+          write_stack(data, position + part.pattern.offsets[lane], lane, inputs[i][lane]);
       }
     }
     mark_defined_on_stack<kBytes>(stack, part, whole_rows);

@@ -25,7 +25,8 @@ void leave_by(Warp& warp, const Op* op, uint32_t target, LaneMask lanes) {
     }
     return;
   }
-  const bool polls = kernel.code.blocks[kernel.block_of(target)].heads_polling_loop && !std::exchange(warp.changed_memory, false);
+  const bool polls =
+      kernel.code.blocks[kernel.block_of(target)].heads_polling_loop && !std::exchange(warp.changed_memory, false);
   const bool steps_aside = polls || warp.budget <= 0;
   if (steps_aside) {
     warp.block->note_yield(polls);
@@ -66,7 +67,8 @@ template <bool kClosesPollingLoop>
 struct Branch {
   template <class Simd>
   static void run(const Op* op, Lanes& lanes) {
-    take_branch<kClosesPollingLoop>(op, Warp::of(lanes), Simd::mask_of(lanes.at<uint32_t>(op->slots[0])) & lanes.active);
+    take_branch<kClosesPollingLoop>(op, Warp::of(lanes),
+                                    Simd::mask_of(lanes.at<uint32_t>(op->slots[0])) & lanes.active);
   }
 };
 

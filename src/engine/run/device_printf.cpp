@@ -62,7 +62,8 @@ class Formatter {
       append_formatted(out_, specification + conversion, std::bit_cast<void*>(next(8)));
     } else if (conversion == 's') {
       const uint64_t address = next(8);
-      append_formatted(out_, specification + conversion, address == 0 ? "(null)" : arguments_.string_at(address, precision).c_str());
+      append_formatted(out_, specification + conversion,
+                       address == 0 ? "(null)" : arguments_.string_at(address, precision).c_str());
     } else {
       out_.append("%").append(whole.substr(0, whole.size() - rest.size()));
     }

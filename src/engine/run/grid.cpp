@@ -97,7 +97,8 @@ void Worker::run() {
       continue;
     }
     // Half as many again each round, so that filling the device takes few rounds.
-    for (size_t more = status == Block::Status::polling ? running_.size() / 2 + 1 : 0; more > 0 && start_block();) --more;
+    for (size_t more = status == Block::Status::polling ? running_.size() / 2 + 1 : 0; more > 0 && start_block();)
+      --more;
     const auto now = Grid::Clock::now();
     stalled_since = std::min(stalled_since, now);
     set_lively(now - stalled_since < grid.patience);
@@ -151,7 +152,8 @@ void Grid::run() {
   started_ = Clock::now();
   Kernel& kernel = *launch.kernel;
   const uint64_t blocks = launch.grid.volume();
-  call_helpers_if_worthwhile(workers.size() > 1 || kernel.time_per_block * static_cast<double>(blocks) > 2 * kWorthSharing);
+  call_helpers_if_worthwhile(workers.size() > 1 ||
+                             kernel.time_per_block * static_cast<double>(blocks) > 2 * kWorthSharing);
   workers.front().run();
   helpers_.reset();
   kernel.time_per_block = (Clock::now() - started_) * workers.size() / static_cast<double>(blocks);

@@ -67,11 +67,14 @@ class Grid {
   bool fill_device();
 
   void trap(uint64_t block, Trap reason);
-  /// Blocks after the lowest that trapped are abandoned. Those before it finish, so that findings do not depend on timing.
+  /// Blocks after the lowest that trapped are abandoned. Those before it finish, so that findings do not depend on
+  /// timing.
   uint64_t trapped_block() const { return trapped_block_.load(std::memory_order_relaxed); }
   Trap trap_reason() const { return trap_reason_; }
   bool stop_requested() const { return launch.stop != nullptr && launch.stop->load(std::memory_order_relaxed); }
-  uint64_t unstarted_blocks() const { return launch.grid.volume() - std::min(launch.grid.volume(), next_block_.load()); }
+  uint64_t unstarted_blocks() const {
+    return launch.grid.volume() - std::min(launch.grid.volume(), next_block_.load());
+  }
 
   /// In nanoseconds. Each reading moves it on, so that a timed spin ends.
   uint64_t read_clock();

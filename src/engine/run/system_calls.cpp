@@ -35,11 +35,12 @@ class SystemCall {
   }
 
   uint64_t fail_assertion() {
-    findings::DeviceAbort evidence{.cause = findings::DeviceAbort::Cause::assertion,
-                                   .site = warp_.describe(pc_, lane_),
-                                   .thread = warp_.thread(lane_),
-                                   .expression = string_at(argument(0)),
-                                   .stated_position = {string_at(argument(3)), string_at(argument(1)), static_cast<uint32_t>(argument(2))}};
+    findings::DeviceAbort evidence{
+        .cause = findings::DeviceAbort::Cause::assertion,
+        .site = warp_.describe(pc_, lane_),
+        .thread = warp_.thread(lane_),
+        .expression = string_at(argument(0)),
+        .stated_position = {string_at(argument(3)), string_at(argument(1)), static_cast<uint32_t>(argument(2))}};
     const auto& [block, thread] = evidence.thread;
     const findings::DeviceFrame& where = evidence.stated_position;
     block_.worker->error_output[block_.index] +=
@@ -93,7 +94,8 @@ class SystemCall {
 
   uint64_t read(uint64_t address, unsigned bytes) {
     const LaneValue value = read_bytes(warp_, {pc_, lane_, address}, bytes).value_or(LaneValue{});
-    if (value.undefined.bits != 0) report_undefined(warp_, pc_, lane_, findings::UndefinedUse::As::argument, value.undefined.taint);
+    if (value.undefined.bits != 0)
+      report_undefined(warp_, pc_, lane_, findings::UndefinedUse::As::argument, value.undefined.taint);
     return value.bits;
   }
 

@@ -52,7 +52,9 @@ uint64_t uniform_special(const Warp& warp, ReadSpecial special) {
   }
 }
 
-ReadSpecial special_of(const Op* op) { return {static_cast<Which>(op->options >> 8), static_cast<uint8_t>(op->options)}; }
+ReadSpecial special_of(const Op* op) {
+  return {static_cast<Which>(op->options >> 8), static_cast<uint8_t>(op->options)};
+}
 
 template <class T>
 struct Uniform {

@@ -115,14 +115,14 @@ class Warp : public isa::Lanes {
   LaneMask live = 0;
   const Region** regions = nullptr;  ///< Block::regions
   LastStore last_store;
-  bool careful = false;  ///< Some register may be undefined, or the block is being watched.
+  bool careful = false;         ///< Some register may be undefined, or the block is being watched.
   bool changed_memory = false;  ///< By an atomic, since the last turn of a polling loop.
 
   uint32_t index = 0;
   Block* block = nullptr;
   Kernel* kernel = nullptr;
   WarpStorage* storage = nullptr;
-  LastStore departed;  ///< Lanes that have exited since the last barrier.
+  LastStore departed;              ///< Lanes that have exited since the last barrier.
   LaneMask undefined_address = 0;  ///< Lanes whose bad accesses follow from an address that was reported already.
 
  private:

@@ -84,7 +84,8 @@ void Watch::choose_relevant_ops() {
     for (uint32_t pc = executed_.size(); pc-- > 0;) {
       if (!executed_[pc]) continue;
       const Instruction& instruction = kernel_.instruction(pc);
-      if (!has_effect(instruction) && std::ranges::none_of(instruction.results, [&](auto reg) { return needed[reg]; })) continue;
+      if (!has_effect(instruction) && std::ranges::none_of(instruction.results, [&](auto reg) { return needed[reg]; }))
+        continue;
       relevant_[pc] = true;
       for (const compile::Reg reg : instruction.sources) {
         if (!needed[reg]) needed[reg] = grew = true;

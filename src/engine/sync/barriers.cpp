@@ -73,7 +73,8 @@ void Barriers::release_completed() {
 void Barriers::release(unsigned number) {
   const State barrier = std::exchange(barriers_.at(number), {});
   in_use_ &= ~lane_bit(number);
-  if (barrier.diverged && barrier.waiting_warps != 0) report(Problem::different_barriers, barrier.pc, barrier.waiting_warps);
+  if (barrier.diverged && barrier.waiting_warps != 0)
+    report(Problem::different_barriers, barrier.pc, barrier.waiting_warps);
   if (barrier.expected_threads == 0 && std::exchange(has_departures_, false)) check_departures(barrier);
   if (!block_.kernel.instruction(barrier.pc).results.empty() || barrier.diverged) reduce(barrier);
   for (const unsigned index : EachLane{barrier.waiting_warps}) {
@@ -111,7 +112,8 @@ void Barriers::check_departures(const State& barrier) {
   if (barrier.waiting_warps == 0) return;
   const bool is_aligned = block_.kernel.instruction(barrier.pc).as<Barrier>()->aligned;
   for (Warp& warp : block_.warps()) {
-    if (is_aligned && has_bypassed(warp, barrier.pc)) report(Problem::bypassed, barrier.pc, barrier.waiting_warps, &warp);
+    if (is_aligned && has_bypassed(warp, barrier.pc))
+      report(Problem::bypassed, barrier.pc, barrier.waiting_warps, &warp);
     warp.departed = {};
   }
 }
@@ -124,12 +126,17 @@ void Barriers::give_up() {
 
 void Barriers::report(Problem problem, uint32_t pc, uint32_t warps, const Warp* departed) {
   const bool ends_launch = problem == Problem::never_completes || problem == Problem::bad_operands;
-  ++block_.worker->log.find_or_add({pc, static_cast<uint32_t>(problem)}, block_.index, ends_launch, [&] {
-    ThreadGroups groups;
-    for (const unsigned index : EachLane{warps}) groups.add_waiting(block_.warps()[index]);
-    if (departed != nullptr) groups.add(*departed, departed->departed.pc, departed->departed.lanes, findings::ThreadGroup::State::exited);
-    return findings::BarrierDivergence{problem, groups.take(), 0};
-  }).count;
+  ++block_.worker->log
+        .find_or_add({pc, static_cast<uint32_t>(problem)}, block_.index, ends_launch,
+                     [&] {
+                       ThreadGroups groups;
+                       for (const unsigned index : EachLane{warps}) groups.add_waiting(block_.warps()[index]);
+                       if (departed != nullptr)
+                         groups.add(*departed, departed->departed.pc, departed->departed.lanes,
+                                    findings::ThreadGroup::State::exited);
+                       return findings::BarrierDivergence{problem, groups.take(), 0};
+                     })
+        .count;
 }
 
 }  // namespace warpsan::engine

@@ -39,7 +39,8 @@ class Barriers {
   void release(unsigned number);
   void reduce(const State& barrier);
   void check_departures(const State& barrier);
-  void report(findings::BarrierDivergence::Problem problem, uint32_t pc, uint32_t warps, const Warp* departed = nullptr);
+  void report(findings::BarrierDivergence::Problem problem, uint32_t pc, uint32_t warps,
+              const Warp* departed = nullptr);
 
   Block& block_;
   std::array<State, kCount> barriers_;

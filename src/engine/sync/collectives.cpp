@@ -23,11 +23,14 @@ constexpr unsigned kMaskSlot = 2;
 
 template <class Describe>
 void report(Warp& warp, uint32_t pc, Problem problem, Describe describe) {
-  ++warp.block->worker->log.find_or_add({pc, static_cast<uint32_t>(problem)}, warp.block->index, false, [&] {
-    ThreadGroups groups;
-    describe(groups);
-    return findings::WarpMaskMismatch{problem, groups.take(), 0};
-  }).count;
+  ++warp.block->worker->log
+        .find_or_add({pc, static_cast<uint32_t>(problem)}, warp.block->index, false,
+                     [&] {
+                       ThreadGroups groups;
+                       describe(groups);
+                       return findings::WarpMaskMismatch{problem, groups.take(), 0};
+                     })
+        .count;
 }
 
 /// The lanes that wait in collectives, each with its own instruction.
@@ -57,7 +60,8 @@ class Meeting {
     for (const unsigned lane : EachLane{waiting_}) {
       if (has_lane(masks_[lane], lane)) continue;
       const LaneMask peers = peers_of(lane);
-      report(warp_, pcs_[lane], Problem::caller_not_in_mask, [&](ThreadGroups& groups) { groups.add_waiting(warp_, peers & ~masks_[lane]); });
+      report(warp_, pcs_[lane], Problem::caller_not_in_mask,
+             [&](ThreadGroups& groups) { groups.add_waiting(warp_, peers & ~masks_[lane]); });
       return carry_out(peers, false);
     }
     const unsigned lane = first_lane(waiting_);
@@ -78,7 +82,8 @@ class Meeting {
   LaneMask peers_of(unsigned lane) const {
     LaneMask peers = 0;
     for (const unsigned other : EachLane{waiting_}) {
-      if (masks_[other] == masks_[lane] && (pcs_[other] == pcs_[lane] || kind(other) == kind(lane))) peers |= lane_bit(other);
+      if (masks_[other] == masks_[lane] && (pcs_[other] == pcs_[lane] || kind(other) == kind(lane)))
+        peers |= lane_bit(other);
     }
     return peers;
   }
@@ -124,7 +129,8 @@ class Meeting {
     Undefined undefined;
     for (const unsigned other : EachLane{exchange.present}) {
       const Undefined& operand = operands_[0][other].undefined;
-      if (operand.bits != 0) undefined = mixed(operand, undefined.bits | (kind(lane) == Kind::ballot ? lane_bit(other) : ~0U));
+      if (operand.bits != 0)
+        undefined = mixed(operand, undefined.bits | (kind(lane) == Kind::ballot ? lane_bit(other) : ~0U));
     }
     return undefined;
   }
@@ -153,7 +159,8 @@ class Meeting {
     with_collective_kind(kind(leader), [&]<Kind kKind> { compute_exchange<kKind, isa::Baseline>(exchange); });
     for (const unsigned lane : EachLane{lanes}) {
       const std::vector<compile::Reg>& results = instruction(lane).results;
-      if (!results.empty()) warp_.write(results[0], lane, {exchange.values[lane], undefined_in_result(exchange, lane, is_sound)});
+      if (!results.empty())
+        warp_.write(results[0], lane, {exchange.values[lane], undefined_in_result(exchange, lane, is_sound)});
       if (results.size() > 1) warp_.write(results[1], lane, {exchange.predicates[lane]});
     }
     waiting_ &= ~lanes;
@@ -217,11 +224,13 @@ struct Together {
     if constexpr (kKind != Kind::sync) {
       Exchange exchange;  // NOLINT(cppcoreguidelines-pro-type-member-init): the results are about to be written.
       exchange.present = warp.active;
-      std::tie(exchange.masks, exchange.a, exchange.b, exchange.c) = std::tuple(operand(0), operand(1), operand(2), operand(3));
+      std::tie(exchange.masks, exchange.a, exchange.b, exchange.c) =
+          std::tuple(operand(0), operand(1), operand(2), operand(3));
       compute_exchange<kKind, Simd>(exchange);
       if (is_shuffle(kKind) && !reads_only_members(exchange)) return wait_in_collective(op, lanes);
       set_result<uint32_t, Simd>(warp, op->slots[0], [&](unsigned lane) { return exchange.values[lane]; });
-      if (kHasPredicate && op->options > 1) set_result<uint32_t, Simd>(warp, op->slots[1], [&](unsigned lane) { return exchange.predicates[lane]; });
+      if (kHasPredicate && op->options > 1)
+        set_result<uint32_t, Simd>(warp, op->slots[1], [&](unsigned lane) { return exchange.predicates[lane]; });
     }
     warp.go_to(warp.kernel->after(op->immediate));
   }

@@ -12,7 +12,9 @@ namespace warpsan::engine {
 
 using LaneWords = std::array<uint32_t, kWarpSize>;
 
-constexpr bool is_shuffle(compile::Collective::Kind kind) { return kind <= compile::Collective::Kind::shuffle_butterfly; }
+constexpr bool is_shuffle(compile::Collective::Kind kind) {
+  return kind <= compile::Collective::Kind::shuffle_butterfly;
+}
 
 /// One or more sets of lanes, each of which has met in full.
 struct Exchange {
@@ -67,14 +69,22 @@ template <compile::Collective::Kind kKind>
 constexpr uint32_t reduce_pair(uint32_t x, uint32_t y) {
   using enum compile::Collective::Kind;
   switch (kKind) {
-    case reduce_min: return std::min(x, y);
-    case reduce_max: return std::max(x, y);
-    case reduce_min_signed: return std::min(static_cast<int32_t>(x), static_cast<int32_t>(y));
-    case reduce_max_signed: return std::max(static_cast<int32_t>(x), static_cast<int32_t>(y));
-    case reduce_and: return x & y;
-    case reduce_or: return x | y;
-    case reduce_xor: return x ^ y;
-    default: return x + y;
+    case reduce_min:
+      return std::min(x, y);
+    case reduce_max:
+      return std::max(x, y);
+    case reduce_min_signed:
+      return std::min(static_cast<int32_t>(x), static_cast<int32_t>(y));
+    case reduce_max_signed:
+      return std::max(static_cast<int32_t>(x), static_cast<int32_t>(y));
+    case reduce_and:
+      return x & y;
+    case reduce_or:
+      return x | y;
+    case reduce_xor:
+      return x ^ y;
+    default:
+      return x + y;
   }
 }
 
@@ -96,7 +106,8 @@ void summarize(Exchange& exchange) {
       value = affirmed = kKind == match_any || matching == members ? matching : 0;
     } else if constexpr (kKind != elect) {
       value = exchange.a[leader];
-      for (const unsigned lane : EachLane{members & ~lane_bit(leader)}) value = reduce_pair<kKind>(value, exchange.a[lane]);
+      for (const unsigned lane : EachLane{members & ~lane_bit(leader)})
+        value = reduce_pair<kKind>(value, exchange.a[lane]);
     }
     for (const unsigned lane : EachLane{served}) {
       exchange.values[lane] = value;

@@ -30,7 +30,8 @@ void ThreadGroups::add_waiting(const Warp& warp, LaneMask lanes) {
     } else {
       // The end of the block, where a loop has its test, has a truer line than its start.
       const compile::BlockId block = kernel.block_of(group.pc);
-      add(warp, kernel.start_of(block) + kernel.code.blocks[block].instructions.size() - 1, group.lanes & lanes, State::running);
+      add(warp, kernel.start_of(block) + kernel.code.blocks[block].instructions.size() - 1, group.lanes & lanes,
+          State::running);
     }
   }
 }
@@ -38,7 +39,8 @@ void ThreadGroups::add_waiting(const Warp& warp, LaneMask lanes) {
 bool has_bypassed(const Warp& warp, uint32_t pc) {
   Kernel& kernel = *warp.kernel;
   const uint32_t store = warp.departed.pc;
-  if (warp.departed.lanes == 0 || store <= pc || !kernel.leads_to(pc, store) || kernel.leads_to(store, pc)) return false;
+  if (warp.departed.lanes == 0 || store <= pc || !kernel.leads_to(pc, store) || kernel.leads_to(store, pc))
+    return false;
   // The optimiser may merge the store before an early return with one after the barrier. It then has no line.
   const compile::Site& site = kernel.code.sites[kernel.instruction(store).site];
   const compile::Context& context = kernel.code.contexts[site.context];

@@ -14,7 +14,9 @@ class ThreadGroups {
   /// Those of the warp's waiting lanes that are among `lanes`.
   void add_waiting(const Warp& warp, LaneMask lanes = kAllLanes);
   void add(const Warp& warp, uint32_t pc, LaneMask lanes, findings::ThreadGroup::State state);
-  void append(const std::vector<findings::ThreadGroup>& more) { groups_.insert(groups_.end(), more.begin(), more.end()); }
+  void append(const std::vector<findings::ThreadGroup>& more) {
+    groups_.insert(groups_.end(), more.begin(), more.end());
+  }
   /// In the order in which they were first added.
   std::vector<findings::ThreadGroup> take() { return std::move(groups_); }
 

@@ -31,13 +31,15 @@ class ShadowRun {
 
   void run(const Compute& compute) {
     std::array ops{isa::Op{.handler = compute.handler, .options = compute.options}, stop_op()};
-    for (unsigned i = 0; i < isa::Op::kMaxSlots; ++i) ops[0].slots.at(i) = static_cast<isa::Slot>(i * isa::kWideRegisterBytes);
+    for (unsigned i = 0; i < isa::Op::kMaxSlots; ++i)
+      ops[0].slots.at(i) = static_cast<isa::Slot>(i * isa::kWideRegisterBytes);
     isa::Lanes lanes{.warp_file = reinterpret_cast<std::byte*>(file_.data()), .active = kAllLanes};
     compute.handler(ops.data(), lanes);
   }
 
   uint64_t result(size_t index, unsigned lane) const {
-    return is_wide(instruction_.results[index]) ? file_.at(index)[lane] : reinterpret_cast<const uint32_t*>(file_.at(index).data())[lane];
+    return is_wide(instruction_.results[index]) ? file_.at(index)[lane]
+                                                : reinterpret_cast<const uint32_t*>(file_.at(index).data())[lane];
   }
 
  private:

@@ -32,7 +32,8 @@ bool loads_whole_value(const Kernel& kernel, uint32_t pc) {
 /// Allocations of one size from one place share a record, so that a loop of them takes no more memory.
 uint64_t source_key(const Target& target) {
   const memory::Allocation* allocation = target.region != nullptr ? target.region->allocation : nullptr;
-  if (allocation == nullptr || !allocation->object.allocated || allocation->object.allocated->site) return object_key(target);
+  if (allocation == nullptr || !allocation->object.allocated || allocation->object.allocated->site)
+    return object_key(target);
   return ~(uint64_t{allocation->object.allocated->stack} << 42 ^ allocation->size());
 }
 
@@ -75,7 +76,8 @@ LaneValue read_target(Warp& warp, uint32_t pc, unsigned lane, const Target& targ
   }
   if (value.undefined.bits != 0 && value.undefined.taint.source == 0) {
     const bool wholly = std::popcount(value.undefined.bits) == static_cast<int>(8 * bytes);
-    value.undefined.taint = {.source = source_of(warp, pc, lane, target, bytes, wholly), .offset = target.offset_in_object};
+    value.undefined.taint = {.source = source_of(warp, pc, lane, target, bytes, wholly),
+                             .offset = target.offset_in_object};
   }
   return value;
 }
@@ -115,7 +117,8 @@ void note_undefined_load(const isa::Op* op, Warp& warp, const Part& part) {
 
 void spoil_target(Warp& warp, uint32_t pc, unsigned lane, const Target& target, unsigned bytes, Undefined undefined) {
   if (target.region != nullptr) {
-    undefined.taint.store = warp.record_once({pc, kStore, 0}, [&] { return memory::record_store(warp.describe(pc, lane)); });
+    undefined.taint.store =
+        warp.record_once({pc, kStore, 0}, [&] { return memory::record_store(warp.describe(pc, lane)); });
   }
   // A byte with some defined bits counts as written, so that a bit-field can be set on its own.
   for (unsigned i = 0, run = 1; i < bytes; i += run) {
@@ -134,7 +137,8 @@ void note_undefined_store(Warp& warp, const AccessSite& site, LaneMask lanes) {
     for (size_t i = 0; target && i < values.size(); ++i) {
       Undefined undefined = warp.read(values[i], lane).undefined;
       if (undefined.bits == 0) continue;
-      if (is_atomic && site.access.atomic != compile::AtomicOp::exchange && site.access.atomic != compile::AtomicOp::compare_exchange) {
+      if (is_atomic && site.access.atomic != compile::AtomicOp::exchange &&
+          site.access.atomic != compile::AtomicOp::compare_exchange) {
         undefined.bits = ~uint64_t{0};
         undefined.taint.computed = true;
       }

@@ -57,7 +57,8 @@ bool is_whole_run(const Part& part) {
 template <unsigned kBytes>
 bool is_defined(const uint8_t* shadow, const Part& part) {
   constexpr unsigned kWords = (kBytes + 3) / 4;
-  if (detail::is_whole_run<kBytes>(part)) return detail::common_bits<kBytes * kWarpSize / 4>(shadow + part.offset / 4) == detail::kDefined;
+  if (detail::is_whole_run<kBytes>(part))
+    return detail::common_bits<kBytes * kWarpSize / 4>(shadow + part.offset / 4) == detail::kDefined;
   const auto missing_at = [&](uint64_t offset) {
     return detail::bits_within_word<kBytes>(offset) & ~detail::common_bits<kWords>(shadow + offset / 4);
   };

@@ -19,17 +19,21 @@ using As = findings::UndefinedUse::As;
 // A loop whose bound nobody wrote may run for billions of turns. It has been reported, so the launch is ended.
 constexpr uint64_t kMostUndefinedBranches = 100'000;
 
-LaneMask undefined_lanes(const Warp& warp, Reg reg) { return warp.storage->shadow.lanes(warp.kernel->reg(reg).slot) & warp.active; }
+LaneMask undefined_lanes(const Warp& warp, Reg reg) {
+  return warp.storage->shadow.lanes(warp.kernel->reg(reg).slot) & warp.active;
+}
 
-findings::UndefinedUse& log_use(Warp& warp, uint32_t pc, unsigned lane, As as, const memory::Taint& taint, bool ends_launch) {
-  return warp.block->worker->log.find_or_add({pc, static_cast<uint32_t>(as), taint.source}, warp.block->index, ends_launch, [&] {
-    findings::UndefinedUse use = memory::trace(taint);
-    use.as = as;
-    use.site = warp.describe(pc, lane);
-    use.thread = warp.thread(lane);
-    use.count = 0;
-    return use;
-  });
+findings::UndefinedUse& log_use(Warp& warp, uint32_t pc, unsigned lane, As as, const memory::Taint& taint,
+                                bool ends_launch) {
+  return warp.block->worker->log.find_or_add({pc, static_cast<uint32_t>(as), taint.source}, warp.block->index,
+                                             ends_launch, [&] {
+                                               findings::UndefinedUse use = memory::trace(taint);
+                                               use.as = as;
+                                               use.site = warp.describe(pc, lane);
+                                               use.thread = warp.thread(lane);
+                                               use.count = 0;
+                                               return use;
+                                             });
 }
 
 /// Reports the lanes in which the register is undefined, and gives them. They then count as defined.
@@ -67,7 +71,8 @@ bool forget_dead_values(Warp& warp) {
   const std::vector<Reg>& live = kernel.code.blocks[kernel.block_of(warp.pc)].live_in;
   const Instruction& first = kernel.instruction(warp.pc);
   return warp.storage->shadow.keep_live(warp.active | ~warp.live, [&](isa::Slot slot) {
-    return first.is<compile::Arrive>() || std::ranges::any_of(live, [&](Reg reg) { return kernel.reg(reg).slot == slot; });
+    return first.is<compile::Arrive>() ||
+           std::ranges::any_of(live, [&](Reg reg) { return kernel.reg(reg).slot == slot; });
   });
 }
 
@@ -89,7 +94,8 @@ uint32_t record_unset_variable(Warp& warp, uint32_t pc) {
   if (const ptx::SourceVariable* variable = variable_in(code, undefine)) {
     const compile::Context& context = code.contexts[code.sites[undefine.site].context];
     source.object = {.kind = findings::ObjectKind::local_variable, .size = variable->size, .name = variable->name};
-    source.object->declared = {std::string(context.function->name), std::string(context.module->file_path(variable->file)), variable->line};
+    source.object->declared = {std::string(context.function->name),
+                               std::string(context.module->file_path(variable->file)), variable->line};
     source.is_whole_value = true;
   }
   return memory::record_source(std::move(source));
@@ -102,7 +108,8 @@ void undefine(const isa::Op* op, isa::Lanes& lanes) {
   const ptx::Register* declared = warp.kernel->reg(reg).declared;
   const bool is_predicate = declared != nullptr && declared->type == ptx::Type::pred;
   const uint32_t source = warp.record_once({pc, 0, 0}, [&] { return record_unset_variable(warp, pc); });
-  const LaneValue unset{is_predicate ? 0 : memory::kFreshWord * uint64_t{0x100000001}, {~uint64_t{0}, {.source = source}}};
+  const LaneValue unset{is_predicate ? 0 : memory::kFreshWord * uint64_t{0x100000001},
+                        {~uint64_t{0}, {.source = source}}};
   for (const unsigned lane : EachLane{warp.active}) warp.write(reg, lane, unset);
   warp.pc = pc + 1;
 }

@@ -10,6 +10,7 @@ namespace warpsan::engine {
 /// Runs one op, or makes the warp careless again.
 void step_carefully(Warp& warp);
 
-void report_undefined(Warp& warp, uint32_t pc, unsigned lane, findings::UndefinedUse::As as, const memory::Taint& taint);
+void report_undefined(Warp& warp, uint32_t pc, unsigned lane, findings::UndefinedUse::As as,
+                      const memory::Taint& taint);
 
 }  // namespace warpsan::engine

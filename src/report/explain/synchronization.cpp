@@ -36,7 +36,8 @@ std::string activity(const ThreadGroup& group) {
       return "looping here";
     case State::at_barrier:
       if (group.expected == 0 && group.operand == 0) return "waiting at this barrier";
-      return fmt::format("waiting at barrier {} for {}", group.operand, group.expected == 0 ? "the whole block" : counted(group.expected, "thread"));
+      return fmt::format("waiting at barrier {} for {}", group.operand,
+                         group.expected == 0 ? "the whole block" : counted(group.expected, "thread"));
     case State::at_collective:
       return fmt::format("waiting here with mask {:#010x}", group.operand);
     default:
@@ -53,7 +54,9 @@ std::vector<Label> labels_by_thread(const std::vector<ThreadGroup>& groups, cons
   for (const ThreadGroup& group : groups) {
     const std::string first = describe_thread(group.first, context);
     if (labels.size() == kMostGroups) break;
-    labels.push_back(label_for(group, group.threads == 1 ? first : fmt::format("{}, from {},", counted(group.threads, "thread"), first), context));
+    labels.push_back(label_for(
+        group, group.threads == 1 ? first : fmt::format("{}, from {},", counted(group.threads, "thread"), first),
+        context));
   }
   return labels;
 }
@@ -61,10 +64,10 @@ std::vector<Label> labels_by_thread(const std::vector<ThreadGroup>& groups, cons
 std::string key_of(const std::vector<Label>& labels) { return labels.empty() ? "" : labels.front().place.key(); }
 
 Label label_for(const findings::Poll& poll, const Context& context) {
-  const std::string what = poll.is_mbarrier
-                               ? fmt::format("waits for {} more of the {} that {} expects", number(poll.missing_arrivals),
-                                             counted(poll.expected_arrivals, "arrival"), context.mention(poll.object))
-                               : fmt::format("{} stays {}", context.element(poll.object, poll.offset, poll.bytes), poll.value);
+  const std::string what =
+      poll.is_mbarrier ? fmt::format("waits for {} more of the {} that {} expects", number(poll.missing_arrivals),
+                                     counted(poll.expected_arrivals, "arrival"), context.mention(poll.object))
+                       : fmt::format("{} stays {}", context.element(poll.object, poll.offset, poll.bytes), poll.value);
   return {context.place(poll.site), "read", what, {Focus::On::load, context.name(poll.object)}};
 }
 
@@ -72,20 +75,28 @@ void explain_deadlock(const Hang& hang, Diagnostic& diagnostic) {
   diagnostic.on_a_gpu = "the kernel never ends, and the next call that waits for it hangs";
   if (std::ranges::any_of(hang.polls, &findings::Poll::is_mbarrier)) {
     diagnostic.headline = "threads wait at a barrier that can never get all its arrivals";
-    diagnostic.help = {{"initialise the barrier with the number of threads that really arrive in each phase, and see that none of them returns first"}};
+    diagnostic.help = {
+        {"initialise the barrier with the number of threads that really arrive in each phase, and see that none of "
+         "them returns first"}};
   } else if (hang.unstarted_blocks != 0 && !hang.polls.empty() && hang.polls.front().object.id != 0) {
     diagnostic.headline = fmt::format("the {} that the device holds at once wait for ever, and {} more can never start",
                                       counted(hang.resident_limit, "block"), number(hang.unstarted_blocks));
-    diagnostic.help = {{fmt::format(
-        "a block keeps its place until it ends, so it must not wait for one that has not started. If these wait for the "
-        "others, split the kernel at the wait, or launch at most {} blocks with `cudaLaunchCooperativeKernel` and loop over the work",
-        number(hang.resident_limit))}};
+    diagnostic.help = {
+        {fmt::format("a block keeps its place until it ends, so it must not wait for one that has not started. If "
+                     "these wait for the "
+                     "others, split the kernel at the wait, or launch at most {} blocks with "
+                     "`cudaLaunchCooperativeKernel` and loop over the work",
+                     number(hang.resident_limit))}};
   } else if (!hang.polls.empty()) {
     diagnostic.headline = "threads spin on memory that no thread will ever change";
-    diagnostic.help = {{"see that some thread makes the awaited store or releases the lock on every path, and that it does not itself wait for the spinning threads, at a barrier for example"}};
+    diagnostic.help = {
+        {"see that some thread makes the awaited store or releases the lock on every path, and that it does not itself "
+         "wait for the spinning threads, at a barrier for example"}};
   } else {
     diagnostic.headline = "threads are in a loop that can never end";
-    diagnostic.help = {{"nothing that the loop tests ever changes. If it waits for another thread's store, read that with `cuda::atomic` or through `volatile`, or the compiler reads it only once"}};
+    diagnostic.help = {
+        {"nothing that the loop tests ever changes. If it waits for another thread's store, read that with "
+         "`cuda::atomic` or through `volatile`, or the compiler reads it only once"}};
   }
 }
 
@@ -97,7 +108,8 @@ Diagnostic explain(const BarrierDivergence& divergence, const Context& context) 
       .kind = Kind::barrier_divergence,
       .labels = labels_by_thread(divergence.groups, context),
       .on_a_gpu = "the result is undefined: the kernel may hang, or threads may go on before the others have got there",
-      .help = {{"every thread of the block must reach the same `__syncthreads()`. Move it out of the condition, and guard only the work around it"}},
+      .help = {{"every thread of the block must reach the same `__syncthreads()`. Move it out of the condition, and "
+                "guard only the work around it"}},
       .count = divergence.count};
   diagnostic.merge_key = key_of(diagnostic.labels);
   switch (divergence.problem) {
@@ -110,7 +122,9 @@ Diagnostic explain(const BarrierDivergence& divergence, const Context& context) 
     case Problem::never_completes:
       diagnostic.headline = "every thread of a block waits, and no barrier can complete";
       diagnostic.on_a_gpu = "the kernel hangs";
-      diagnostic.help = {{"give each named barrier the number of threads that really arrive at it, and have them arrive in the same order"}};
+      diagnostic.help = {
+          {"give each named barrier the number of threads that really arrive at it, and have them arrive in the same "
+           "order"}};
       break;
     case Problem::bad_operands:
       diagnostic.headline = "a barrier's number is above 15, or its thread count is not a multiple of 32";
@@ -123,23 +137,31 @@ Diagnostic explain(const BarrierDivergence& divergence, const Context& context) 
 
 Diagnostic explain(const WarpMaskMismatch& mismatch, const Context& context) {
   const ThreadGroup& callers = mismatch.groups.front();
-  Diagnostic diagnostic{.kind = Kind::warp_mask,
-                        .setting = "the warp of " + describe_thread(callers.first, context),
-                        .on_a_gpu = "the result is undefined: the warp may hang, or go on with values from lanes that never took part",
-                        .count = mismatch.count};
+  Diagnostic diagnostic{
+      .kind = Kind::warp_mask,
+      .setting = "the warp of " + describe_thread(callers.first, context),
+      .on_a_gpu = "the result is undefined: the warp may hang, or go on with values from lanes that never took part",
+      .count = mismatch.count};
   LaneMask absent = 0;
   for (const ThreadGroup& group : mismatch.groups) {
     diagnostic.labels.push_back(label_for(group, lane_list(group.lanes), context));
-    if (group.state != State::at_collective || group.operand != callers.operand || group.site != callers.site) absent |= group.lanes;
+    if (group.state != State::at_collective || group.operand != callers.operand || group.site != callers.site)
+      absent |= group.lanes;
   }
   diagnostic.merge_key = key_of(diagnostic.labels);
   if (mismatch.problem == WarpMaskMismatch::Problem::caller_not_in_mask) {
-    diagnostic.headline = fmt::format("the mask {:#010x} leaves out {}, which made the call", callers.operand, lane_list(callers.lanes));
+    diagnostic.headline =
+        fmt::format("the mask {:#010x} leaves out {}, which made the call", callers.operand, lane_list(callers.lanes));
     diagnostic.labels.front().text = "called by " + lane_list(callers.lanes);
-    diagnostic.help = {{"a lane must be in the mask that it passes. For groups within a warp, shift the mask to the group's first lane"}};
+    diagnostic.help = {
+        {"a lane must be in the mask that it passes. For groups within a warp, shift the mask to the group's first "
+         "lane"}};
   } else {
-    diagnostic.headline = fmt::format("the mask {:#010x} names {}, which never made the same call", callers.operand, lane_list(absent));
-    diagnostic.help = {{"make the call outside the condition; or compute the mask before the branch, with `__ballot_sync(0xffffffff, condition)`, and pass that"}};
+    diagnostic.headline =
+        fmt::format("the mask {:#010x} names {}, which never made the same call", callers.operand, lane_list(absent));
+    diagnostic.help = {
+        {"make the call outside the condition; or compute the mask before the branch, with `__ballot_sync(0xffffffff, "
+         "condition)`, and pass that"}};
   }
   return diagnostic;
 }
@@ -150,7 +172,8 @@ Diagnostic explain(const Hang& hang, const Context& context) {
   for (Label& label : labels_by_thread(hang.groups, context)) diagnostic.labels.push_back(std::move(label));
   if (!hang.polls.empty()) diagnostic.sections.push_back(context.describe(hang.polls.front().object));
   if (hang.finished_blocks + hang.unstarted_blocks != 0) {
-    diagnostic.sections.push_back({"blocks", fmt::format("{} finished, {} not started", number(hang.finished_blocks), number(hang.unstarted_blocks))});
+    diagnostic.sections.push_back({"blocks", fmt::format("{} finished, {} not started", number(hang.finished_blocks),
+                                                         number(hang.unstarted_blocks))});
   }
   diagnostic.merge_key = key_of(diagnostic.labels);
   if (!hang.interrupted) {

@@ -16,7 +16,8 @@ using SourceKind = UndefinedSource::Kind;
 bool reaches_host(const UndefinedUse& use) { return use.as == As::host_copy || use.as == As::host_memory; }
 
 std::string subject(const UndefinedSource& source, const Context& context) {
-  if (source.kind == SourceKind::absent_lane) return fmt::format("a value shuffled from lane {}, which took no part,", source.offset);
+  if (source.kind == SourceKind::absent_lane)
+    return fmt::format("a value shuffled from lane {}, which took no part,", source.offset);
   if (!source.object) return "a variable that was never set";
   if (source.kind == SourceKind::unset_variable) return context.mention(*source.object) + ", which was never set,";
   return context.element(*source.object, source.offset, source.bytes) + ", which nobody wrote,";
@@ -37,18 +38,25 @@ std::string_view effect(const UndefinedUse& use) {
   }
 }
 
-std::string advice_for_allocation(const UndefinedSource& source, const findings::Object& object, const Context& context) {
+std::string advice_for_allocation(const UndefinedSource& source, const findings::Object& object,
+                                  const Context& context) {
   const std::string allocator = object.allocated ? object.allocated->call : "the allocation";
   if (source.is_atomic) {
-    return fmt::format("an atomic update starts from what is there, and `{}` does not clear memory. Set {} before the "
-                       "launch, with `cudaMemset` for example", allocator, context.mention(object));
+    return fmt::format(
+        "an atomic update starts from what is there, and `{}` does not clear memory. Set {} before the "
+        "launch, with `cudaMemset` for example",
+        allocator, context.mention(object));
   }
   if (source.bytes > 1 && source.offset > 0 && static_cast<uint64_t>(source.offset) * source.bytes == object.size) {
-    return fmt::format("the unwritten part starts at byte {0} of {1}. A copy or memset of {0} bytes was probably given a "
-                       "count of elements: multiply it by the element's size", number(source.offset), number(object.size));
+    return fmt::format(
+        "the unwritten part starts at byte {0} of {1}. A copy or memset of {0} bytes was probably given a "
+        "count of elements: multiply it by the element's size",
+        number(source.offset), number(object.size));
   }
-  return fmt::format("`{}` does not clear memory. Copy into {} or set it before the launch, and check that the size of "
-                     "that copy covers all that the kernel reads", allocator, context.mention(object));
+  return fmt::format(
+      "`{}` does not clear memory. Copy into {} or set it before the launch, and check that the size of "
+      "that copy covers all that the kernel reads",
+      allocator, context.mention(object));
 }
 
 std::string advice(const UndefinedSource& source, const Context& context) {
@@ -56,7 +64,8 @@ std::string advice(const UndefinedSource& source, const Context& context) {
     return "let every lane that is read from take part, with a neutral value if it has no data; or use the result only "
            "where the source lane is in the mask";
   }
-  if (source.kind == SourceKind::unset_variable || !source.object) return "give the variable a value where it is declared";
+  if (source.kind == SourceKind::unset_variable || !source.object)
+    return "give the variable a value where it is declared";
   switch (source.object->kind) {
     case ObjectKind::static_shared:
     case ObjectKind::dynamic_shared:
@@ -83,15 +92,18 @@ Label label_for_source(const UndefinedSource& source, const Context& context) {
 }
 
 Diagnostic explain_unwritten_copy(const UndefinedUse& use, const findings::Object& carrier, const Context& context) {
-  return {.kind = Kind::uninitialized_read,
-          .headline = fmt::format("{} copied from {} to the host, and none of them was ever written",
-                                  use.bytes == 1 ? "1 byte is" : number(use.bytes) + " bytes are", context.mention(carrier)),
-          .labels = {{context.place(use.copy), "call", "copies only unwritten memory", {Focus::On::call, use.copy.call}}},
-          .sections = {context.describe(carrier)},
-          .on_a_gpu = "the host gets whatever the memory held before, often zeros or the results of an earlier run",
-          .help = {{fmt::format("check that the kernel which should fill {} is launched before this, and is passed that "
-                                "pointer", context.mention(carrier))}},
-          .merge_key = context.key(carrier)};
+  return {
+      .kind = Kind::uninitialized_read,
+      .headline =
+          fmt::format("{} copied from {} to the host, and none of them was ever written",
+                      use.bytes == 1 ? "1 byte is" : number(use.bytes) + " bytes are", context.mention(carrier)),
+      .labels = {{context.place(use.copy), "call", "copies only unwritten memory", {Focus::On::call, use.copy.call}}},
+      .sections = {context.describe(carrier)},
+      .on_a_gpu = "the host gets whatever the memory held before, often zeros or the results of an earlier run",
+      .help = {{fmt::format("check that the kernel which should fill {} is launched before this, and is passed that "
+                            "pointer",
+                            context.mention(carrier))}},
+      .merge_key = context.key(carrier)};
 }
 
 }  // namespace
@@ -103,7 +115,8 @@ Diagnostic explain(const UndefinedUse& use, const Context& context) {
   Diagnostic diagnostic{
       .kind = source.kind == SourceKind::absent_lane ? Kind::warp_mask : Kind::uninitialized_read,
       .headline = fmt::format("{} {}", subject(source, context), effect(use)),
-      .on_a_gpu = "nothing faults. The value is whatever was there before: often zero on one machine, and not on the next",
+      .on_a_gpu =
+          "nothing faults. The value is whatever was there before: often zero on one machine, and not on the next",
       .help = {{advice(source, context)}},
       .count = use.count,
       .unit = "use"};
@@ -113,15 +126,18 @@ Diagnostic explain(const UndefinedUse& use, const Context& context) {
   if (use.site && reaches_host(use)) {
     diagnostic.labels.push_back({context.place(*use.site), "write", "the result is stored here", {Focus::On::store}});
   } else if (use.site) {
-    diagnostic.labels.push_back({context.place(*use.site), "use", fmt::format("it {} in {}", effect(use), describe_thread(use.thread, context))});
+    diagnostic.labels.push_back({context.place(*use.site), "use",
+                                 fmt::format("it {} in {}", effect(use), describe_thread(use.thread, context))});
   }
   if (source.object) diagnostic.sections.push_back(context.describe(*source.object));
-  diagnostic.merge_key = source.object || !source.site ? context.key(source.object.value_or(findings::Object{})) : context.place(*source.site).key();
+  diagnostic.merge_key = source.object || !source.site ? context.key(source.object.value_or(findings::Object{}))
+                                                       : context.place(*source.site).key();
 
   if (use.carrier) {
-    Section result{"result", fmt::format("{} of {} in {} are affected, from byte {}", number(use.undefined_bytes), bytes(use.bytes),
-                                         context.mention(*use.carrier), number(use.carrier_offset))};
-    if (use.as == As::host_copy) result.labels = {{context.place(use.copy), "call", "copied to the host here", {Focus::On::call, use.copy.call}}};
+    Section result{"result", fmt::format("{} of {} in {} are affected, from byte {}", number(use.undefined_bytes),
+                                         bytes(use.bytes), context.mention(*use.carrier), number(use.carrier_offset))};
+    if (use.as == As::host_copy)
+      result.labels = {{context.place(use.copy), "call", "copied to the host here", {Focus::On::call, use.copy.call}}};
     diagnostic.sections.push_back(std::move(result));
   }
   return diagnostic;
