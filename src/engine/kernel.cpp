@@ -62,6 +62,8 @@ class Binder {
   void operator()(const compile::Access& action) {
     AccessSite& site = kernel_.accesses[action.index];
     site = {.access = action, .instruction = &instruction_, .pc = pc_};
+    site.race_triggers = kernel_.race_plan.triggers(action.index);
+    site.race_site = &kernel_.race_plan.kernel().sites[action.index];
     if (action.kind == findings::AccessKind::read) bind_load(site);
     if (action.kind == findings::AccessKind::write) bind_store(site);
     if (action.kind == findings::AccessKind::atomic) bind_atomic(site);

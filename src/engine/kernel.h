@@ -11,6 +11,7 @@
 #include "compile/code.h"
 #include "engine/access/part.h"
 #include "engine/program.h"
+#include "engine/race_check/plan.h"
 #include "engine/run/warp.h"
 #include "isa/op.h"
 
@@ -48,6 +49,7 @@ class Kernel {
   }
 
   const compile::Code code;
+  const RacePlan race_plan{code};
   KernelInfo info;
   memory::AddressSpace& memory;
   std::vector<isa::Op> ops, launch_prologue, block_prologue;

@@ -109,6 +109,7 @@ LaunchResult Execution::finish() {
     for (const auto& block : worker.blocks()) worker.output[block->index] = block->output;
     if (&worker.log != &log) log.absorb(worker.log);
   }
+  grid.races->finish(grid.trapped_block(), result.findings);
   const bool hangs = result.trap == Trap::none && !grid.has_ended();
   for (findings::Evidence& evidence : log.take(grid.trapped_block())) result.findings.push_back({std::move(evidence)});
   if (result.trap == Trap::none && !hangs) settle_memory(result);

@@ -31,6 +31,8 @@ using Evidence = std::variant<
     Hang,
     DeviceAbort,
     BadDeviceFree,
+    DataRace,
+    RaceCheckCutShort,
     UnsupportedCode>;
 // clang-format on
 

@@ -59,4 +59,9 @@ struct DataRace {
   void serialize(auto& archive) { archive(object, pairs); }
 };
 
+/// A block synchronised more often than the race check can count, and the rest of it went unchecked.
+struct RaceCheckCutShort {
+  void serialize(auto& /*archive*/) {}
+};
+
 }  // namespace warpsan::findings

@@ -61,6 +61,20 @@ struct Access {
   }
 };
 
+/// Calls `visit` with each set of lanes that share an address.
+template <class Visit>
+void for_each_location(const Access& access, LaneMask lanes, const Visit& visit) {
+  while (lanes != 0) {
+    const uint64_t address = access.address_of(first_lane(lanes));
+    LaneMask same = access.stride == 0 ? lanes : lane_bit(first_lane(lanes));
+    if (access.stride == Access::kIrregular) {
+      for (const unsigned lane : EachLane{lanes}) same |= access.address_of(lane) == address ? lane_bit(lane) : 0;
+    }
+    visit(same);
+    lanes &= ~same;
+  }
+}
+
 /// A location as one number: a global address, or a shared offset with this bit set.
 inline constexpr uint64_t kSharedLocation = uint64_t{1} << 63;
 constexpr uint64_t location_of(uint64_t object, uint64_t address) {

@@ -8,20 +8,6 @@
 namespace warpsan::races {
 namespace {
 
-/// Calls `visit` with each set of lanes that share an address.
-template <class Visit>
-void for_each_location(const Access& access, LaneMask lanes, const Visit& visit) {
-  while (lanes != 0) {
-    const uint64_t address = access.address_of(first_lane(lanes));
-    LaneMask same = access.stride == 0 ? lanes : lane_bit(first_lane(lanes));
-    if (access.stride == Access::kIrregular) {
-      for (const unsigned lane : EachLane{lanes}) same |= access.address_of(lane) == address ? lane_bit(lane) : 0;
-    }
-    visit(same);
-    lanes &= ~same;
-  }
-}
-
 View find_in(const Flags& flags, uint64_t location) {
   const auto found = flags.find(location);
   return found != flags.end() ? found->second : View{};
@@ -117,12 +103,20 @@ bool Block::synchronises(const Access& access) const {
   return site.operation == Operation::store || (site.writes() && order_.has_fenced(access.warp));
 }
 
-std::unique_lock<std::mutex> Block::lock_flags(const Access& access) {
-  if (access.is_shared() || kernel_->reach < Distance::device) return {};
-  return std::unique_lock(detector_.launch_.stripe_of(access.object).mutex);
+bool Block::begin_strong(const Access& access) {
+  if (!synchronises(access)) {
+    // Recorded first, so that whoever sees its effect is recorded after it.
+    record_strong(access);
+    return false;
+  }
+  if (!access.is_shared() && kernel_->reach == Distance::device) {
+    flags_lock_ = std::unique_lock(detector_.launch_.stripe_of(access.object).mutex);
+  }
+  return true;
 }
 
-void Block::synchronise(const Access& access, const Swapped& swapped) {
+void Block::end_strong(const Access& access, const Swapped& swapped) {
+  const std::unique_lock lock = std::move(flags_lock_);
   const Site& site = *access.site;
   const LaneMask writing = site.writes() ? access.lanes & ~swapped.failed : 0;
   const LaneMask taking = site.swaps() && site.tested ? writing & swapped.from_zero & ~swapped.to_zero : 0;

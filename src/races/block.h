@@ -29,19 +29,11 @@ class Block {
     record(access);
   }
 
-  /// A volatile or atomic access. `perform` makes it, and returns a Swapped; it is not called for a global store.
-  template <class Perform>
-  void strong(const Access& access, const Perform& perform) {
-    const bool stores_itself = access.site->operation == Operation::store && !access.is_shared();
-    if (!synchronises(access)) {
-      // Recorded first, so that whoever sees its effect is recorded after it.
-      record_strong(access);
-      if (!stores_itself) perform();
-      return;
-    }
-    const std::unique_lock lock = lock_flags(access);
-    synchronise(access, stores_itself ? Swapped{} : perform());
-  }
+  /// A volatile or atomic access, before it is made. If this gives true, the caller makes it and then calls
+  /// `end_strong`, and in between no other thread that synchronises touches the object. A global store is again made
+  /// here.
+  bool begin_strong(const Access& access);
+  void end_strong(const Access& access, const Swapped& swapped);
 
   /// All threads of the block that have not exited.
   void barrier();
@@ -69,8 +61,6 @@ class Block {
   /// False if the block is no longer checked.
   bool watch(const Access& access);
   bool synchronises(const Access& access) const;
-  std::unique_lock<std::mutex> lock_flags(const Access& access);
-  void synchronise(const Access& access, const Swapped& swapped);
   ByScope<View> published_at(const Access& access, uint64_t address);
   void observe(const Access& access, LaneMask lanes, LaneMask taking_lock);
   void publish(const Access& access, LaneMask lanes, LaneMask unlocking);
@@ -88,6 +78,7 @@ class Block {
   SharedMemory shared_;
   AsyncCopies copies_;
   Flags flags_;  ///< What this block's releases, of any scope, have left for its own threads.
+  std::unique_lock<std::mutex> flags_lock_;
   bool published_since_barrier_ = false;
 };
 

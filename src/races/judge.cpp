@@ -65,7 +65,7 @@ Relation Judge::judge_unordered(const Conflict& conflict, const Access& access) 
   const unsigned thread = StampLayout::thread(conflict.later);
   const bool both_atomic = first.is_atomic && second.is_atomic;
   const uint64_t location = location_of(access.object, conflict.address & ~uint64_t{first.bytes - 1U});
-  if (first.is_strong() && first.writes() && !second.is_strong() && trail_.has_observed(location, thread, *order_)) {
+  if (first.is_strong() && first.writes() && !both_atomic && trail_.has_observed(location, thread, *order_)) {
     return Relation::alike;
   }
 

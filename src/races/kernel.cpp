@@ -10,7 +10,7 @@ namespace {
 Strength strength_of(const Site& site) {
   if (!site.is_strong()) return Strength::plain;
   if (site.scope == Scope::block) return Strength::block_atomic;
-  if (site.polls) return Strength::polling;
+  if (site.polls || (site.is_volatile && site.tested)) return Strength::polling;
   return site.is_atomic ? Strength::device_atomic : Strength::volatile_data;
 }
 

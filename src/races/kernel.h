@@ -32,7 +32,7 @@ enum class Strength : uint8_t {
   volatile_data,  ///< Plain data, unless its location turns out to be polled.
   block_atomic,
   device_atomic,
-  polling,  ///< Volatile or atomic across the device, and it waits for its location to change.
+  polling,  ///< It waits for its location to change, or is a volatile test of a flag.
 };
 
 /// Accesses of one class conflict with the same others: a strength, and whether they write.

@@ -145,6 +145,7 @@ struct Atomic {
     const uint8_t* shadow = part.region->defined->shadow();
     const bool may_be_undefined = shadow != nullptr && !is_defined<kBytes>(shadow, part);
     const bool is_global = part.region->allocation != nullptr;
+    const bool synchronises = site.may_race(part) && warp.block->races->begin_atomic(site, warp, Part(part));
     bool changed = false;
     for (const unsigned lane : EachLane{part.lanes}) {
       const uint64_t offset = part.offset + part.pattern.offsets[lane];
@@ -157,6 +158,7 @@ struct Atomic {
       olds[lane] = is_global ? update_in_global_memory(cell, first[lane], second[lane], changed)
                              : update_in_shared_memory(cell, first[lane], second[lane], changed);
     }
+    if (synchronises) warp.block->races->end_access(olds);
     warp.changed_memory |= changed;
     warp.last_store = {site.pc, warp.active};
   }

@@ -1,8 +1,10 @@
 #include "engine/access/global_regions.h"
 
+#include "engine/race_check/launch_races.h"
+
 namespace warpsan::engine {
 
-const Region* GlobalRegions::find(const memory::AddressSpace& memory, uint64_t address) {
+const Region* GlobalRegions::find(const memory::AddressSpace& memory, const LaunchRaces& races, uint64_t address) {
   const auto holds = [&](const Entry& entry) { return address - entry.region.address < entry.region.size; };
   if (const auto above = entries_.upper_bound(address); above != entries_.begin() && holds(std::prev(above)->second)) {
     return &std::prev(above)->second.region;
@@ -14,6 +16,7 @@ const Region* GlobalRegions::find(const memory::AddressSpace& memory, uint64_t a
   Entry& entry =
       allocation->object.kind == findings::ObjectKind::device_heap ? heap_block_ : entries_[allocation->address];
   entry.region = {allocation->address, allocation->size(), allocation->data, &allocation->defined, allocation.get()};
+  entry.region.race_triggers = races.triggers(*allocation);
   entry.allocation = std::move(allocation);
   return &entry.region;
 }

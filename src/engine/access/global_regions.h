@@ -9,6 +9,8 @@
 
 namespace warpsan::engine {
 
+class LaunchRaces;
+
 /// The allocations that one worker has met in a launch.
 class GlobalRegions {
  public:
@@ -19,7 +21,7 @@ class GlobalRegions {
 
   /// The allocation nearest to an address, live or freed; or null.
   /// A block of the device heap can be freed at any moment, so its region is good only until the next call.
-  const Region* find(const memory::AddressSpace& memory, uint64_t address);
+  const Region* find(const memory::AddressSpace& memory, const LaunchRaces& races, uint64_t address);
 
   /// By address, without the device heap.
   const std::map<uint64_t, Entry>& entries() const { return entries_; }

@@ -74,7 +74,10 @@ struct Load {
 
   template <class Simd, bool kAlone>
   static void in_region(const Op* op, Warp& warp, const Part& part) {
+    const AccessSite& site = site_of(op, warp);
+    const bool synchronises = site.may_race(part) && warp.block->races->begin_load(site, warp, Part(part));
     into_results<Simd, kAlone>(op, warp, part.lanes, [&](const Outputs& outputs) { gather(outputs, part); });
+    if (synchronises) warp.block->races->end_access();
     const uint8_t* shadow = part.region->defined->shadow();
     if (shadow != nullptr && !is_defined<kBytes>(shadow, part)) note_undefined_load(op, warp, Part(part));
   }

@@ -9,6 +9,7 @@
 #include "isa/op.h"
 #include "memory/access_pattern.h"
 #include "memory/allocation.h"
+#include "races/kernel.h"
 
 namespace warpsan::engine {
 
@@ -22,6 +23,7 @@ struct Region {
   memory::Definedness* defined = nullptr;
   memory::Allocation* allocation = nullptr;  ///< Null for a shared array.
   uint32_t shared_array = 0;
+  uint32_t race_triggers = 0;  ///< See RaceTriggers.
 };
 
 inline constexpr Region kNoRegion;
@@ -47,11 +49,15 @@ struct AccessSite {
   compile::Access access;
   const compile::Instruction* instruction = nullptr;
   uint32_t pc = 0;
+  uint32_t race_triggers = 0;
+  const races::Site* race_site = nullptr;
 
   isa::Handler direct = nullptr;
   isa::Handler on_stack = nullptr;
   /// Carries out one part, and touches no other lane.
   void (*perform)(const isa::Op* op, Warp& warp, const Part& part) = nullptr;
+
+  bool may_race(const Part& part) const { return (race_triggers & part.region->race_triggers) != 0; }
 };
 
 }  // namespace warpsan::engine

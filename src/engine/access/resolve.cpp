@@ -60,7 +60,7 @@ bool is_reachable(const DeviceState& device, const findings::Object& object) {
 
 Verdict judge_global(Warp& warp, const LaneAccess& access) {
   Worker& worker = *warp.block->worker;
-  const Region* region = worker.regions.find(warp.kernel->memory, access.address);
+  const Region* region = worker.regions.find(warp.kernel->memory, *worker.grid.races, access.address);
   if (region == nullptr) return judge_unknown(access.address);
   const Target target = within(*region, access.address);
   const findings::Object& object = region->allocation->object;
@@ -205,10 +205,7 @@ findings::Object describe_object(const Warp& warp, const Target& target) {
   const compile::Code& code = warp.kernel->code;
   if (target.region == nullptr) return describe_local(code, code.local_objects[target.local_object]);
   if (target.region->allocation != nullptr) return target.region->allocation->object;
-  const uint32_t array = target.region->shared_array;
-  return {.kind = array == compile::Code::kDynamicShared ? ObjectKind::dynamic_shared : ObjectKind::static_shared,
-          .size = target.region->size,
-          .name = std::string(code.shared_arrays[array].name)};
+  return describe_shared_array(code, target.region->shared_array, target.region->size);
 }
 
 uint64_t object_key(const Target& target) {

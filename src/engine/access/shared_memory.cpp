@@ -1,11 +1,19 @@
 #include "engine/access/shared_memory.h"
 
 #include "compile/address_layout.h"
+#include "engine/race_check/plan.h"
 
 namespace warpsan::engine {
 
 using compile::Code;
 using compile::SharedAddress;
+
+findings::Object describe_shared_array(const Code& code, uint64_t array, uint64_t size) {
+  using enum findings::ObjectKind;
+  return {.kind = array == Code::kDynamicShared ? dynamic_shared : static_shared,
+          .size = size,
+          .name = std::string(code.shared_arrays[array].name)};
+}
 
 void SharedMemory::lay_out(const std::vector<compile::SharedArray>& arrays, uint64_t dynamic_bytes) {
   arrays_.resize(arrays.size());
@@ -14,6 +22,7 @@ void SharedMemory::lay_out(const std::vector<compile::SharedArray>& arrays, uint
     const uint64_t size = index == Code::kDynamicShared ? dynamic_bytes : arrays[index].size;
     array.in_shared_space = {
         SharedAddress::of_array(index), size, array.bytes.reserve(size), &array.defined, nullptr, index};
+    array.in_shared_space.race_triggers = RaceTriggers::kShared;
     array.in_generic_space = array.in_shared_space;
     array.in_generic_space.address += compile::window_base(compile::Window::shared);
   }
@@ -27,6 +36,13 @@ void SharedMemory::reset() {
 void SharedMemory::refresh() {
   for (Array& array : arrays_) {
     if (array.defined.shadow() != nullptr) array.defined.refresh();
+  }
+}
+
+void SharedMemory::check_every_access() {
+  for (Array& array : arrays_) {
+    array.in_shared_space.race_triggers |= RaceTriggers::kSharedAfterMixedBarrier;
+    array.in_generic_space.race_triggers |= RaceTriggers::kSharedAfterMixedBarrier;
   }
 }
 

@@ -10,6 +10,8 @@
 
 namespace warpsan::engine {
 
+findings::Object describe_shared_array(const compile::Code& code, uint64_t array, uint64_t size);
+
 /// A block's shared arrays, each an object of its own.
 class SharedMemory {
  public:
@@ -18,6 +20,8 @@ class SharedMemory {
   void reset();
   /// Lets accesses to the arrays that have been filled skip their shadows.
   void refresh();
+  /// Threads have met at different barriers, so the race check can no longer tell which accesses share an interval.
+  void check_every_access();
 
   /// The array nearest to a shared address, or null. Its address is in the generic space if `generic`.
   const Region* find(uint32_t address, bool generic) const;

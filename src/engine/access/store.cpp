@@ -49,10 +49,20 @@ struct Store {
     }
   }
 
+  /// Says whether the race check has made the store.
+  static bool check_for_races(const AccessSite& site, const Warp& warp, const Part& part, const Inputs& inputs) {
+    if constexpr (N == 1) return warp.block->races->store(site, warp, part, inputs[0], sizeof(Lane<T>));
+    auto* packed = warp.block->scratch<std::byte>();
+    write_run<kWarpSize>(inputs, 0, packed);
+    return warp.block->races->store(site, warp, part, packed, kBytes);
+  }
+
   template <class Simd, bool kAlone>
   static void in_region(const Op* op, Warp& warp, const Part& part) {
-    warp.last_store = {site_of(op, warp).pc, warp.active};
-    scatter(inputs_of(op, warp), part);
+    const AccessSite& site = site_of(op, warp);
+    const Inputs inputs = inputs_of(op, warp);
+    warp.last_store = {site.pc, warp.active};
+    if (!site.may_race(part) || !check_for_races(site, warp, Part(part), inputs)) scatter(inputs, part);
     if (uint8_t* shadow = part.region->defined->shadow()) mark_defined<kBytes>(shadow, part);
   }
 

@@ -88,6 +88,7 @@ void Block::start(uint64_t block_index) {
   undefined_branches = 0;
   shared.reset();
   barriers.reset();
+  races = worker->grid.races->start_block(index, worker->number);
   run_prologue(kernel.block_prologue);
 }
 

@@ -10,6 +10,7 @@
 
 #include "engine/access/shared_memory.h"
 #include "engine/launch.h"
+#include "engine/race_check/block_races.h"
 #include "engine/run/buffer.h"
 #include "engine/run/warp.h"
 #include "engine/sync/barriers.h"
@@ -59,6 +60,7 @@ class Block {
   Kernel& kernel;
   Worker* worker = nullptr;
   Watch* watch = nullptr;
+  BlockRaces* races = nullptr;
   uint64_t index = 0;
   Dim3 position;
   SharedMemory shared;

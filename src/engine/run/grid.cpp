@@ -33,7 +33,7 @@ class DefaultFloatingPoint {
 
 }  // namespace
 
-Worker::Worker(Grid& of_grid) : grid(of_grid) {}
+Worker::Worker(Grid& of_grid, unsigned worker_number) : grid(of_grid), number(worker_number) {}
 
 Worker::~Worker() {
   for (auto& block : prepared_) grid.launch.kernel->give_back(std::move(block));
@@ -60,6 +60,7 @@ bool Worker::start_block() {
 void Worker::end_block(std::unique_ptr<Block> block) {
   if (!block->output.empty()) output[block->index] = std::exchange(block->output, {});
   ++ended_unreported_;
+  grid.races->end_block(*block->races, number);
   if (block->live_warps() == 0 && !block->has_trapped()) prepared_.push_back(std::move(block));
 }
 
@@ -119,7 +120,8 @@ Grid::Grid(const Launch& to_run, DeviceState& on_device)
   parameters.resize(parameters.size() + sizeof(uint64_t));
   const uint64_t share = std::min(launch.grid.volume() / 16, launch.resident_blocks / 4) / worker_count_;
   chunk_ = std::clamp<uint64_t>(share, 1, kLargestChunk);
-  workers.emplace_back(*this);
+  races = LaunchRaces::start(launch, worker_count_);
+  workers.emplace_back(*this, 0);
 }
 
 std::pair<uint64_t, uint64_t> Grid::claim(uint64_t ended) {
@@ -141,7 +143,7 @@ void Grid::call_helpers_if_worthwhile(bool must) {
     const auto begun = static_cast<double>(next_block_);
     if (spent * static_cast<double>(unstarted_blocks()) < kWorthSharing * begun) return;
   }
-  while (workers.size() < worker_count_) workers.emplace_back(*this);
+  while (workers.size() < worker_count_) workers.emplace_back(*this, workers.size());
   lively_workers_ += static_cast<int>(worker_count_ - 1);
   helpers_.emplace(worker_count_ - 1, [this](unsigned number) { workers[number].run(); });
 }

@@ -15,6 +15,7 @@
 
 #include "engine/access/global_regions.h"
 #include "engine/launch.h"
+#include "engine/race_check/launch_races.h"
 #include "engine/run/block.h"
 #include "engine/run/finding_log.h"
 #include "engine/run/thread_pool.h"
@@ -26,7 +27,7 @@ class Grid;
 /// One host thread's share of a launch.
 class Worker {
  public:
-  explicit Worker(Grid& of_grid);
+  Worker(Grid& of_grid, unsigned worker_number);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -41,6 +42,7 @@ class Worker {
   bool has_work() const { return !running_.empty() || next_claimed_ != end_claimed_; }
 
   Grid& grid;
+  const unsigned number;
   FindingLog log;
   GlobalRegions regions;
   std::map<uint64_t, std::string> output, error_output;  ///< By block.
@@ -85,6 +87,7 @@ class Grid {
   const uint32_t warp_order;
   std::vector<std::byte> parameters;
   uint64_t workspace = 0;  ///< The address of a cooperative launch's grid barrier.
+  LaunchRaces::Handle races;
   std::deque<Worker> workers;
   Clock::duration patience;
   Watch* watch = nullptr;  ///< While one is kept, the clock stands still.

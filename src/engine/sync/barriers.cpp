@@ -45,6 +45,7 @@ void Barriers::arrive(Warp& warp) {
   if (barrier.arrived_threads == 0) barrier = {.expected_threads = static_cast<uint32_t>(expected), .pc = first.pc};
   in_use_ |= lane_bit(number);
   barrier.arrived_threads += kWarpSize;
+  barrier.mixed |= first.pc != barrier.pc || warp.groups().size() > 1;
   // Warps may meet from different places only where they say how many they are, or at a barrier that is not aligned.
   barrier.diverged |= action.aligned && expected == 0 && first.pc != barrier.pc;
   for (const Group& other : warp.groups().subspan(1)) {
@@ -52,6 +53,7 @@ void Barriers::arrive(Warp& warp) {
     barrier.diverged |= action.aligned || warp.bits(other_number, first_lane(other.lanes)) != number;
   }
   if (action.kind == Barrier::Kind::arrive) {
+    block_.races->arrive_without_waiting(number, warp);
     warp.release(kAllLanes);
   } else {
     barrier.waiting_warps |= lane_bit(warp.index);
@@ -73,6 +75,8 @@ void Barriers::release_completed() {
 void Barriers::release(unsigned number) {
   const State barrier = std::exchange(barriers_.at(number), {});
   in_use_ &= ~lane_bit(number);
+  block_.races->release_barrier(number, barrier.waiting_warps, block_.live_warps());
+  if (barrier.mixed) block_.shared.check_every_access();
   if (barrier.diverged && barrier.waiting_warps != 0)
     report(Problem::different_barriers, barrier.pc, barrier.waiting_warps);
   if (barrier.expected_threads == 0 && std::exchange(has_departures_, false)) check_departures(barrier);

@@ -33,6 +33,7 @@ class Barriers {
     uint32_t expected_threads = 0;  ///< 0 for the whole block.
     uint32_t pc = 0;                ///< Where the first warp arrived.
     bool diverged = false;
+    bool mixed = false;  ///< Threads have come from different instructions, rightly or not.
   };
 
   bool is_complete(const State& barrier) const;

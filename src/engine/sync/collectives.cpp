@@ -163,6 +163,7 @@ class Meeting {
         warp_.write(results[0], lane, {exchange.values[lane], undefined_in_result(exchange, lane, is_sound)});
       if (results.size() > 1) warp_.write(results[1], lane, {exchange.predicates[lane]});
     }
+    if (kind(leader) == Kind::sync) warp_.block->races->sync_warp(warp_, lanes, masks_[leader]);
     waiting_ &= ~lanes;
     warp_.release(lanes);
   }
@@ -221,7 +222,13 @@ struct Together {
     if (!have_met<Simd>(warp, operand(0)) || (warp.careful && has_undefined_operands(op, warp))) {
       return wait_in_collective(op, lanes);
     }
-    if constexpr (kKind != Kind::sync) {
+    if constexpr (kKind == Kind::sync) {
+      for (LaneMask rest = warp.active; rest != 0;) {
+        const LaneMask mask = operand(0)[first_lane(rest)];
+        warp.block->races->sync_warp(warp, mask & warp.active, mask);
+        rest &= ~mask;
+      }
+    } else {
       Exchange exchange;  // NOLINT(cppcoreguidelines-pro-type-member-init): the results are about to be written.
       exchange.present = warp.active;
       std::tie(exchange.masks, exchange.a, exchange.b, exchange.c) =

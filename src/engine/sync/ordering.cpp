@@ -2,12 +2,23 @@
 #include <atomic>
 
 #include "engine/handlers.h"
+#include "engine/kernel.h"
+#include "engine/run/block.h"
 
 namespace warpsan::engine {
 namespace {
 
 void fence(const isa::Op* op, isa::Lanes& lanes) {
+  const Warp& warp = Warp::of(lanes);
+  warp.block->races->fence(warp, warp.kernel->instruction(op->immediate));
   std::atomic_thread_fence(std::memory_order_seq_cst);
+  run_next(op, lanes);
+}
+
+/// The copies have been made already: this matters only to the race check.
+void order_copies(const isa::Op* op, isa::Lanes& lanes) {
+  const Warp& warp = Warp::of(lanes);
+  warp.block->races->order_copies(warp, *warp.kernel->instruction(op->immediate).as<compile::AsyncCopyOrder>());
   run_next(op, lanes);
 }
 
@@ -15,7 +26,6 @@ void fence(const isa::Op* op, isa::Lanes& lanes) {
 
 void bind(isa::Op& op, const compile::Fence& /*action*/) { op.handler = fence; }
 
-// The copies have been made already.
-void bind(isa::Op& op, const compile::AsyncCopyOrder& /*action*/) { op.handler = isa::run_next; }
+void bind(isa::Op& op, const compile::AsyncCopyOrder& /*action*/) { op.handler = order_copies; }
 
 }  // namespace warpsan::engine

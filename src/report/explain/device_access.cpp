@@ -28,15 +28,6 @@ const AccessWords& words(AccessKind kind) {
   return kWords.at(static_cast<size_t>(kind));
 }
 
-Label label_for(const BadAccessSite& site, const std::optional<Object>& object, const Context& context) {
-  const Place place = context.place(site.site);
-  const Focus focus{site.kind == AccessKind::read ? Focus::On::load : Focus::On::store,
-                    object ? context.name_at(*object, place) : ""};
-  return {place, std::string(words(site.kind).role),
-          fmt::format("{}-byte {} by {}", site.bytes, words(site.kind).noun, describe_thread(site.thread, context)),
-          focus};
-}
-
 /// Completes the diagnostic for one kind of problem.
 class Explainer {
  public:
@@ -293,6 +284,15 @@ std::string describe_thread(const findings::ThreadId& thread, const Context& con
   return text + " of block " + coordinates(thread.block);
 }
 
+Label label_access(const findings::DeviceSite& site, AccessKind kind, uint32_t bytes, const findings::ThreadId& thread,
+                   const std::optional<Object>& object, const Context& context) {
+  const Place place = context.place(site);
+  const Focus focus{kind == AccessKind::read ? Focus::On::load : Focus::On::store,
+                    object ? context.name_at(*object, place) : ""};
+  return {place, std::string(words(kind).role),
+          fmt::format("{}-byte {} by {}", bytes, words(kind).noun, describe_thread(thread, context)), focus};
+}
+
 std::string launch_fails_with(std::string_view error) {
   return fmt::format("the launch stops with {}, and CUDA calls keep returning that error from then on", error);
 }
@@ -300,7 +300,7 @@ std::string launch_fails_with(std::string_view error) {
 Diagnostic explain(const BadAccess& access, const Context& context) {
   Diagnostic diagnostic{.count = 0, .unit = "bad access"};
   for (const BadAccessSite& site : access.sites) {
-    diagnostic.labels.push_back(label_for(site, access.object, context));
+    diagnostic.labels.push_back(label_access(site.site, site.kind, site.bytes, site.thread, access.object, context));
     diagnostic.count += site.count;
   }
   diagnostic.merge_key =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,11 @@ namespace warpsan::report {
 
 /// "thread (3,0,0)", followed by " of block (1,0,0)" unless the launch has only one block.
 std::string describe_thread(const findings::ThreadId& thread, const Context& context);
+
+/// "4-byte read by thread (3,0,0)", under the access in the source.
+Label label_access(const findings::DeviceSite& site, findings::AccessKind kind, uint32_t bytes,
+                   const findings::ThreadId& thread, const std::optional<findings::Object>& object,
+                   const Context& context);
 
 /// The sentence for "on a GPU" about a fault that ends the launch with the sticky `error`.
 std::string launch_fails_with(std::string_view error);

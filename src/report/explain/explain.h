@@ -25,6 +25,8 @@ Diagnostic explain(const findings::WarpMaskMismatch& mismatch, const Context& co
 Diagnostic explain(const findings::Hang& hang, const Context& context);
 Diagnostic explain(const findings::DeviceAbort& abort, const Context& context);
 Diagnostic explain(const findings::BadDeviceFree& free, const Context& context);
+Diagnostic explain(const findings::DataRace& race, const Context& context);
+Diagnostic explain(const findings::RaceCheckCutShort& evidence, const Context& context);
 Diagnostic explain(const findings::UnsupportedCode& code, const Context& context);
 
 }  // namespace warpsan::report

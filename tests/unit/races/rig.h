@@ -89,7 +89,7 @@ class Rig {
     if (asynchronous) {
       block(event.block).copy_async(access);
     } else if (site.is_strong()) {
-      block(event.block).strong(access, [&] { return event.swapped; });
+      if (block(event.block).begin_strong(access)) block(event.block).end_strong(access, event.swapped);
     } else {
       block(event.block).plain(access);
     }

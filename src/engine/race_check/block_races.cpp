@@ -1,0 +1,174 @@
+#include "engine/race_check/block_races.h"
+
+#include "engine/race_check/sites.h"
+#include "engine/run/results.h"
+
+namespace warpsan::engine {
+namespace {
+
+using compile::MbarrierBits;
+
+/// Names one phase of an mbarrier.
+uint64_t phase_key(uint64_t address, uint64_t phase) { return phase << 32 | address; }
+
+uint64_t low_bytes(uint64_t value, unsigned bytes) { return bytes == 8 ? value : value % (uint64_t{1} << 8 * bytes); }
+
+}  // namespace
+
+void BlockRaces::start(uint64_t block, unsigned worker, const uint32_t* shared_starts) {
+  block_.start(block, worker);
+  shared_starts_ = shared_starts;
+  is_running_ = true;
+}
+
+void BlockRaces::finish() {
+  if (!std::exchange(is_running_, false)) return;
+  block_.finish();
+  barriers_.clear();
+  mbarriers_.clear();
+  warps_passing_copies_ = 0;
+}
+
+races::Access BlockRaces::describe(const AccessSite& site, const Warp& warp, const Part& part) const {
+  const Region& region = *part.region;
+  const bool is_shared = region.allocation == nullptr;
+  races::Access access{.site = site.race_site,
+                       .warp = warp.index,
+                       .lanes = part.lanes,
+                       .object = is_shared ? races::Access::kShared : region.address,
+                       .address = (is_shared ? shared_starts_[region.shared_array] : region.address) + part.offset};
+  access.follow(part.pattern);
+  return access;
+}
+
+bool BlockRaces::begin_load(const AccessSite& site, const Warp& warp, const Part& part) {
+  if (!site.race_site->is_strong()) [[likely]] {
+    block_.plain(describe(site, warp, part));
+    return false;
+  }
+  site_ = &site;
+  access_ = describe(site, warp, part);
+  if (site.access.is_mbarrier) wait_on_mbarriers(access_);
+  return block_.begin_strong(access_);
+}
+
+bool BlockRaces::begin_atomic(const AccessSite& site, const Warp& warp, const Part& part) {
+  site_ = &site;
+  access_ = describe(site, warp, part);
+  if (site.access.is_mbarrier) {
+    memory_ = part.region->data + part.offset;
+    block_.plain(access_);
+    return true;
+  }
+  if (!block_.begin_strong(access_)) return false;
+  // The result may take the place of an operand.
+  const std::vector<compile::Reg>& sources = site.instruction->sources;
+  swapping_in_zero_ = 0;
+  for (const unsigned lane : EachLane{site.race_site->swaps() ? part.lanes : 0}) {
+    expected_[lane] = low_bytes(warp.bits(sources[compile::Access::kFirstValue], lane), site.race_site->bytes);
+    if (low_bytes(warp.bits(sources.back(), lane), site.race_site->bytes) == 0) swapping_in_zero_ |= lane_bit(lane);
+  }
+  return true;
+}
+
+races::Swapped BlockRaces::swaps(const void* olds) const {
+  const races::Site& site = *access_.site;
+  if (!site.swaps()) return {};
+  races::Swapped swapped{.to_zero = swapping_in_zero_};
+  for (const unsigned lane : EachLane{access_.lanes}) {
+    const uint64_t old =
+        site.bytes == 8 ? static_cast<const uint64_t*>(olds)[lane] : static_cast<const uint32_t*>(olds)[lane];
+    if (old == 0) swapped.from_zero |= lane_bit(lane);
+    if (site.operation == races::Operation::compare_exchange && old != expected_[lane])
+      swapped.failed |= lane_bit(lane);
+  }
+  return swapped;
+}
+
+void BlockRaces::end_access(const void* olds) {
+  if (site_->access.is_mbarrier && olds != nullptr) {
+    arrive_on_mbarriers(static_cast<const uint64_t*>(olds));
+  } else {
+    block_.end_strong(access_, swaps(olds));
+  }
+}
+
+bool BlockRaces::store(const AccessSite& site, const Warp& warp, const Part& part, const void* values,
+                       uint32_t value_stride) {
+  races::Access access = describe(site, warp, part);
+  access.values = static_cast<const std::byte*>(values);
+  access.value_stride = value_stride;
+  access.memory = part.region->data + part.offset;
+  if (site.access.is_async) {
+    block_.copy_async(access);
+  } else if (!site.race_site->is_strong()) {
+    block_.plain(access);
+  } else if (block_.begin_strong(access)) {
+    block_.end_strong(access, {});
+  }
+  return !access.is_shared();
+}
+
+/// Whatever a wait returns, the phases that have completed precede it.
+void BlockRaces::wait_on_mbarriers(const races::Access& access) {
+  races::for_each_location(access, access.lanes, [&](LaneMask lanes) {
+    const uint64_t address = access.address_of(first_lane(lanes));
+    const Mbarrier& mbarrier = mbarriers_[address];
+    if (mbarrier.phases == 0) return;
+    block_.async_copies().land(phase_key(address, mbarrier.phases - 1));
+    block_.depart(mbarrier.completed, access.warp, lanes);
+  });
+}
+
+void BlockRaces::arrive_on_mbarriers(const uint64_t* olds) {
+  const unsigned warp = access_.warp;
+  const bool passes_copies =
+      has_lane(std::exchange(warps_passing_copies_, warps_passing_copies_ & ~lane_bit(warp)), warp);
+  races::for_each_location(access_, access_.lanes, [&](LaneMask lanes) {
+    const uint64_t address = access_.address_of(first_lane(lanes));
+    Mbarrier& mbarrier = mbarriers_[address];
+    if (passes_copies) block_.async_copies().pass_to(phase_key(address, mbarrier.phases), warp, lanes);
+    if (site_->access.atomic == compile::AtomicOp::mbarrier_arrive) block_.arrive(mbarrier.arrived, warp, lanes);
+
+    const auto now = load_as<uint64_t>(memory_ + (address - access_.address));
+    uint64_t changes = 0;
+    for (const unsigned lane : EachLane{lanes}) changes |= olds[lane] ^ now;
+    if (changes >> MbarrierBits::kPhaseShift == 0) return;
+    // Nobody can wait for the phase before any more.
+    block_.async_copies().land(phase_key(address, mbarrier.phases - 1));
+    mbarrier.completed = mbarrier.arrived;
+    ++mbarrier.phases;
+  });
+}
+
+void BlockRaces::fence(const Warp& warp, const compile::Instruction& instruction) {
+  block_.fence(warp.index, warp.active, describe_fence(instruction));
+}
+
+void BlockRaces::order_copies(const Warp& warp, const compile::AsyncCopyOrder& order) {
+  using Step = compile::AsyncCopyOrder::Step;
+  if (order.step == Step::commit) block_.async_copies().commit(warp.index, warp.active);
+  if (order.step == Step::wait) block_.async_copies().wait(warp.index, warp.active, order.groups_left);
+  if (order.step == Step::pass_to_mbarrier) warps_passing_copies_ |= lane_bit(warp.index);
+}
+
+void BlockRaces::sync_warp(const Warp& warp, LaneMask met, LaneMask mask) {
+  block_.sync_warp(warp.index, met | (mask & ~warp.live));
+}
+
+void BlockRaces::arrive_without_waiting(unsigned barrier, const Warp& warp) {
+  block_.arrive(barriers_[barrier], warp.index, kAllLanes);
+}
+
+void BlockRaces::release_barrier(unsigned barrier, uint32_t waiting_warps, uint32_t live_warps) {
+  if (waiting_warps == live_warps) {
+    block_.barrier();
+  } else {
+    races::Meeting& meeting = barriers_[barrier];
+    for (const unsigned warp : EachLane{waiting_warps}) block_.arrive(meeting, warp, kAllLanes);
+    for (const unsigned warp : EachLane{waiting_warps}) block_.depart(meeting, warp, kAllLanes);
+  }
+  if (!barriers_.empty()) barriers_.erase(barrier);
+}
+
+}  // namespace warpsan::engine

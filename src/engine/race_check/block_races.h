@@ -1,0 +1,63 @@
+// Turns what a block's warps do into the race detector's events.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+#include "engine/access/part.h"
+#include "races/block.h"
+
+namespace warpsan::engine {
+
+class BlockRaces {
+ public:
+  explicit BlockRaces(races::Detector& detector) : block_(detector) {}
+
+  void start(uint64_t block, unsigned worker, const uint32_t* shared_starts);
+  /// Does nothing the second time.
+  void finish();
+
+  // Before an access. If a load or atomic gives true, `end_access` must follow it.
+  bool begin_load(const AccessSite& site, const Warp& warp, const Part& part);
+  bool begin_atomic(const AccessSite& site, const Warp& warp, const Part& part);
+  /// `olds` are the lanes of what an atomic has read.
+  void end_access(const void* olds = nullptr);
+  /// Lane `l` stores the bytes at `values + l * value_stride`. Says whether the store has been made too.
+  bool store(const AccessSite& site, const Warp& warp, const Part& part, const void* values, uint32_t value_stride);
+
+  void fence(const Warp& warp, const compile::Instruction& instruction);
+  void order_copies(const Warp& warp, const compile::AsyncCopyOrder& order);
+  /// `met` are the lanes that have met, and `mask` those that they named.
+  void sync_warp(const Warp& warp, LaneMask met, LaneMask mask);
+  void arrive_without_waiting(unsigned barrier, const Warp& warp);
+  void release_barrier(unsigned barrier, uint32_t waiting_warps, uint32_t live_warps);
+
+ private:
+  struct Mbarrier {
+    races::Meeting arrived, completed;
+    uint64_t phases = 0;
+  };
+
+  races::Access describe(const AccessSite& site, const Warp& warp, const Part& part) const;
+  races::Swapped swaps(const void* olds) const;
+  void wait_on_mbarriers(const races::Access& access);
+  void arrive_on_mbarriers(const uint64_t* olds);
+
+  races::Block block_;
+  bool is_running_ = false;
+  const uint32_t* shared_starts_ = nullptr;
+
+  // The access that has begun.
+  races::Access access_;
+  const AccessSite* site_ = nullptr;
+  const std::byte* memory_ = nullptr;
+  std::array<uint64_t, kWarpSize> expected_{};
+  LaneMask swapping_in_zero_ = 0;
+
+  std::map<unsigned, races::Meeting> barriers_;
+  std::map<uint64_t, Mbarrier> mbarriers_;  ///< By address.
+  uint32_t warps_passing_copies_ = 0;       ///< Their next arrival is that of a cp.async.mbarrier.arrive.
+};
+
+}  // namespace warpsan::engine

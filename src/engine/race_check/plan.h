@@ -1,0 +1,51 @@
+// What the race detector is told of a kernel, and which of its accesses it need not hear of.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compile/code.h"
+#include "engine/race_check/origins.h"
+#include "memory/address_space.h"
+#include "races/kernel.h"
+
+namespace warpsan::engine {
+
+/// An access is checked if its site's triggers and its region's have a bit in common. The low bits are classes of
+/// access: for a site, those that it conflicts with; for an allocation, those that the launch may make to it.
+struct RaceTriggers {
+  static constexpr uint32_t kGlobal = 1U << 29;  ///< Every allocation has this.
+  static constexpr uint32_t kShared = 1U << 30;  ///< Every shared array has this.
+  /// A block's shared arrays gain this when its threads meet at different barrier instructions.
+  static constexpr uint32_t kSharedAfterMixedBarrier = 1U << 31;
+};
+
+class RacePlan {
+ public:
+  explicit RacePlan(const compile::Code& code);
+
+  const races::Kernel& kernel() const { return kernel_; }
+  uint32_t triggers(uint32_t access) const { return triggers_[access]; }
+
+  /// The classes of access that one launch may make to each allocation.
+  struct Footprint {
+    races::ClassSet anywhere = 0;
+    std::vector<std::pair<const memory::Allocation*, races::ClassSet>> allocations;
+
+    uint32_t triggers(const memory::Allocation& allocation) const;
+  };
+  void predict(std::span<const std::byte> parameters, const memory::AddressSpace& memory, Footprint& footprint) const;
+
+ private:
+  void choose_global_triggers(const compile::Code& code, const OriginFlow& flow);
+  void choose_shared_triggers(const compile::Code& code, const OriginFlow& flow);
+
+  races::Kernel kernel_;
+  std::vector<uint32_t> triggers_;
+  std::vector<OriginFlow::Root> roots_;
+  std::vector<std::pair<Origins, races::ClassSet>> global_classes_;
+};
+
+}  // namespace warpsan::engine
