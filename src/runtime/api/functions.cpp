@@ -1,7 +1,4 @@
 // A kernel's attributes, and how many of its blocks fit on a multiprocessor.
-#include <ranges>
-#include <utility>
-
 #include "runtime/api/entry.h"
 #include "runtime/launch_rules.h"
 #include "runtime/loading.h"
@@ -79,15 +76,16 @@ void max_active_blocks(Call& call, int* blocks, const void* kernel, int threads,
       static_cast<int>(blocks_per_multiprocessor(call.device(), function, threads, dynamic_shared_bytes));
 }
 
+/// Like a GPU's driver, this leaves out the shared memory that is reserved for each block (observed).
 void available_shared_memory(Call& call, size_t* bytes, const void* kernel, int blocks, int threads) {
+  constexpr uint64_t kUnit = 128;
   const Function& function = function_of(call, kernel);
   call.require(threads > 0, "blockSize", threads);
-  const auto fits = [&, &device = call.device()](uint32_t size) {
-    return std::cmp_greater_equal(blocks_per_multiprocessor(device, function, threads, size), blocks);
-  };
-  call.require(blocks > 0 && fits(0), "numBlocks", blocks);
-  const auto sizes = std::views::iota(0U, static_cast<uint32_t>(function.max_dynamic_shared_bytes) + 2);
-  call.deref(bytes, "dynamicSmemSize") = *std::ranges::partition_point(sizes, fits) - 1;
+  call.require(blocks > 0, "numBlocks", blocks);
+  call.require_at_most(blocks_per_multiprocessor(call.device(), function, threads, 0), "numBlocks", blocks);
+  const uint64_t share = call.device().profile.limits.shared_per_multiprocessor / blocks / kUnit * kUnit;
+  call.deref(bytes, "dynamicSmemSize") =
+      std::min(function.max_dynamic_shared_bytes, share - info(*function.kernel).static_shared_bytes);
 }
 
 }  // namespace
