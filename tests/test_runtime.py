@@ -102,7 +102,7 @@ def test_several_files(flags):
 
 @pytest.fixture
 def library():
-    return nvcc("-shared", "-Xcompiler=-fPIC", LIBRARY)
+    return nvcc("-shared", "-Xcompiler=-fPIC", "-DWHILE_LOADING", LIBRARY)
 
 
 def test_library_with_its_own_static_runtime(library):

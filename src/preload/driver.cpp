@@ -4,26 +4,17 @@
 #include <link.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <string_view>
 
 #include "runtime/call.h"
 #include "runtime/errors.h"
 #include "runtime/host/elf_file.h"
+#include "support/vendor_libraries.h"
 
 namespace warpsan::preload {
 namespace {
 
 using findings::UnsupportedUse;
-
-constexpr std::string_view kVendorLibraries[] = {
-    "libcublas",   "libcudnn",    "libcudss", "libcufft", "libcufile", "libcupti",   "libcurand", "libcusolver",
-    "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvblas", "libnvinfer", "libnvjpeg", "libnvshmem"};
-
-bool is_vendor_library(const std::filesystem::path& path) {
-  const std::string name = path.filename();
-  return std::ranges::any_of(kVendorLibraries, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
 
 bool holds_stripped_runtime(const runtime::ElfFile& file) {
   const auto is_runtime_function = [&](const Elf64_Sym& symbol) {

@@ -11,6 +11,7 @@
 
 #include "report/syntax.h"
 #include "report/wording.h"
+#include "support/vendor_libraries.h"
 
 namespace warpsan::report {
 namespace {
@@ -90,7 +91,7 @@ Place Symbolizer::symbolize(const findings::HostStack& stack) {
   Place place;
   const findings::HostFrame* entry_point = nullptr;
   for (const findings::HostFrame& host_frame : stack) {
-    if (is_warpsan(host_frame.module) || is_system_library(host_frame.module)) {
+    if (is_warpsan(host_frame.module) || is_system_library(host_frame.module) || is_vendor_library(host_frame.module)) {
       if (place.frames.empty()) entry_point = is_warpsan(host_frame.module) ? &host_frame : nullptr;
       continue;
     }

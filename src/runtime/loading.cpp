@@ -37,6 +37,12 @@ void add_module(Call& call, const Device& device, std::span<const Image> images,
 
   const Image* real = device::image_a_gpu_runs(device.profile.capability, images);
   const bool is_the_users = loaded.modules.size() == 1;
+  if (is_the_users && image->kind == Image::Kind::cubin) {
+    call.runtime().channel.note(
+        fmt::format("the only PTX in the binary is a copy inside its machine code, which has no source lines; to see "
+                    "them, add `-gencode arch=compute_{0},code=compute_{0}`",
+                    image->target));
+  }
   if (is_the_users && real != nullptr && real->target != image->target) {
     call.runtime().channel.note(fmt::format(
         "a GPU would run the {0} machine code, but the binary has no PTX for that target, so warpsan ran {1}; "

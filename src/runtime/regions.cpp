@@ -51,7 +51,8 @@ class SideCheck {
     const uint64_t within_buffer = std::min(evidence_.bytes, buffer.room.value_or(UINT64_MAX));
     const uint64_t room = accessible_bytes(region_.address, within_buffer, !evidence_.is_source);
     if (room == evidence_.bytes) return;
-    region_.room = room;
+    // A buffer on the stack ends somewhere before its frame does, so no part of it is safe to write.
+    region_.room = buffer.what == Pointee::What::host_stack && !evidence_.is_source ? 0 : room;
     call_.report(cudaSuccess, evidence(Problem::past_end, room));
   }
 

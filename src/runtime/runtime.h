@@ -51,7 +51,7 @@ struct History {
   /// Only a warning, until the program uses the null pointer.
   std::optional<findings::FailedCall> tolerated_allocation;
   std::unordered_set<uint64_t> misfreed;  ///< Allocations that the program tried to free, by id.
-  bool has_failure = false;
+  std::atomic<bool> has_failure = false;
   bool called_after_teardown = false;
   bool noted_timing = false;
 };

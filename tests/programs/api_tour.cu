@@ -16,9 +16,11 @@
 
 // The runtime must not be seen through the program's own operator new.
 static std::atomic<int> news;
+#ifndef __CUDA_ARCH__
 void* operator new(size_t bytes) { return ++news, malloc(bytes); }
 void operator delete(void* block) noexcept { free(block); }
 void operator delete(void* block, size_t) noexcept { free(block); }
+#endif
 
 __constant__ int addend[2];
 __device__ int calls;

@@ -92,7 +92,7 @@ void managed_after_free() {
 
 void access_beside_own_handler() {
   Buffer device;
-  signal(SIGSEGV, [](int) { puts("handled"), exit(0); });
+  signal(SIGSEGV, [](int) { puts("handled"), exit(1); });
   device.cells[3] = 1;
 }
 

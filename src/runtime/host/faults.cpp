@@ -27,6 +27,7 @@ void report_access(const siginfo_t& info, const ucontext_t& context) {
   if (!runtime.memory.reserves(address)) return;
   const auto allocation = runtime.memory.nearest(address);
   if (!allocation) return;
+  runtime.history.has_failure = true;
   runtime.channel.report({.evidence = findings::HostAccess{
                               .stack = runtime.channel.capture_stack(),
                               .is_write = (context.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0,

@@ -12,4 +12,9 @@ extern "C" int answer() {
   return value;
 }
 
+#ifdef WHILE_LOADING
+// Without -rdc, this file's kernels are registered before its static objects are made.
+static const int early = answer() == 42 ? 0 : (__builtin_abort(), 1);
+#endif
+
 __device__ int twice(int value) { return 2 * value; }
