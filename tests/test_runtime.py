@@ -80,6 +80,12 @@ def test_programs_own_fault_handler_still_runs():
     assert make_mistake("access_beside_own_handler").stdout == "handled\n"
 
 
+def test_calls_at_the_same_depth_keep_their_own_stacks():
+    run = make_mistake("leaks_through_one_helper")
+    assert [(finding["kind"], finding["count"]) for finding in run.findings] == [("leak", 3), ("leak", 3)]
+    assert run.says("300 bytes of device memory")
+
+
 def test_unsupported_call():
     assert_unsupported(make_mistake("unsupported_call"), "does not support `cudaIpcGetMemHandle`")
 

@@ -37,7 +37,7 @@ uint32_t blocks_per_multiprocessor(const Profile& profile, const BlockNeeds& nee
       limits.blocks_per_multiprocessor,
       limits.threads_per_multiprocessor / kWarpSize / warps,
       warps_that_fit(limits.registers_per_multiprocessor, needs.registers_per_thread) / warps,
-      limits.shared_per_multiprocessor / std::max<uint64_t>(shared, 1),
+      shared == 0 ? UINT64_MAX : limits.shared_per_multiprocessor / shared,
   }));
 }
 

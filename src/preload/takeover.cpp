@@ -28,7 +28,8 @@ using runtime::as_pointer;
 constexpr uint64_t kPage = 4096;
 
 // x86-64 opcodes.
-constexpr uint8_t kWide = 0x48, kMoveToRax = 0xb8, kMoveToRdi = 0xbf, kStoreImmediate = 0xc7;
+constexpr uint8_t kWide = 0x48, kMoveToRax = 0xb8, kMoveToRdi = 0xbf;
+constexpr std::string_view kStoreAtRdi = "\xc7\x07";
 constexpr std::array<uint8_t, 2> kJumpToRax{0xff, 0xe0};
 
 struct Module {
@@ -56,18 +57,24 @@ std::vector<Function> cuda_functions(const runtime::ElfFile& file, uint64_t base
   return functions;
 }
 
-/// Calling cudaRuntimeGetVersion would start NVIDIA's runtime, so this finds the `movl $version, (%register)` in it.
-std::optional<int> version_in(const Function& get_version) {
-  const std::span code(as_pointer<const uint8_t*>(get_version.address), get_version.size);
-  for (size_t start = 0; start + 8 <= code.size(); ++start) {
-    if (code[start] != kStoreImmediate) continue;
-    for (const size_t operand_bytes : {1, 2}) {
-      int value = 0;
-      std::memcpy(&value, &code[start + 1 + operand_bytes], sizeof value);
-      if (value >= 9000 && value < 30000 && value % 10 == 0) return value;
-    }
+/// From the start of the first function to the end of the last.
+std::string_view code_of(const std::vector<Function>& functions) {
+  const auto [lowest, highest] = std::ranges::minmax(functions, {}, &Function::address);
+  return {as_pointer<const char*>(lowest.address), highest.address + highest.size - lowest.address};
+}
+
+/// Calling cudaRuntimeGetVersion would start NVIDIA's runtime. So the major version is told by a function that CUDA 13
+/// removed, and the minor by the `movl $version, (%rdi)` with which that call answers.
+int version_of(const std::vector<Function>& functions) {
+  const bool is_older = std::ranges::count(functions, "cudaThreadSynchronize", &Function::name) != 0;
+  const int major = is_older ? runtime::kCuda12 : runtime::kCuda13;
+  const std::string_view code = code_of(functions);
+  for (size_t at = code.find(kStoreAtRdi); at != std::string_view::npos; at = code.find(kStoreAtRdi, at + 1)) {
+    int value = 0;
+    code.copy(reinterpret_cast<char*>(&value), sizeof value, at + kStoreAtRdi.size());
+    if (value >= major && value < major + 100 && value % 10 == 0) return value;
   }
-  return std::nullopt;
+  return major;
 }
 
 /// Twelve bytes, and the runtime's functions are aligned to sixteen. Those that get a name are far longer.
@@ -90,9 +97,9 @@ bool is_redirected(const Function& function) {
 /// False if the system does not let code be changed.
 bool redirect(const std::vector<Function>& functions, int version) {
   constexpr uint64_t kLongJump = 22;
-  const auto [lowest, highest] = std::ranges::minmax(functions, {}, &Function::address);
-  const uint64_t start = lowest.address / kPage * kPage;
-  const uint64_t bytes = highest.address + highest.size - start;
+  const std::string_view code = code_of(functions);
+  const uint64_t start = address_of(code.data()) / kPage * kPage;
+  const uint64_t bytes = address_of(code.data()) + code.size() - start;
   if (mprotect(as_pointer(start), bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
   for (const Function& function : functions) {
     const auto replacement = runtime::replacement_for(function.name, version);
@@ -117,10 +124,7 @@ void take_over(const Module& module) {
   if (registration == functions.end() || is_redirected(*registration)) return;
   construct_this_library();
 
-  const auto get_version = std::ranges::find(functions, "cudaRuntimeGetVersion", &Function::name);
-  const bool has_v2 = std::ranges::count(functions, "cudaGetDeviceProperties_v2", &Function::name) != 0;
-  const int guess = has_v2 ? runtime::kCuda12 : runtime::kCuda13;  // --gc-sections may have dropped the function.
-  const int version = get_version != functions.end() ? version_in(*get_version).value_or(guess) : guess;
+  const int version = version_of(functions);
   runtime::Runtime::instance().version = version;
   if (redirect(functions, version)) return;
   const std::string detail = runtime::path_of_loaded(module.name.c_str()) + ": " + std::strerror(errno);

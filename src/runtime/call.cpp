@@ -65,7 +65,7 @@ void Call::begin() {
     fail(cudaErrorInitializationError,
          BadLifecycle{.problem = BadLifecycle::Problem::after_fork, .created = runtime_.started});
   }
-  if (!runtime_.started) runtime_.start(origin());
+  if (!runtime_.started) runtime_.start({.call = name_, .stack = runtime_.stacks.current().id});
   if (runtime_.devices.empty()) {
     const bool is_probe = name() == "cudaGetDeviceCount";
     fail(cudaErrorNoDevice, FailedCall{.problem = FailedCall::Problem::no_visible_device, .is_probe = is_probe});

@@ -156,11 +156,11 @@ int main() {
   int status = -1;
   wait(&status);
   REQUIRE(status == 0);
+  peers();  // First, because only one device at a time can hold `last_sum`.
   calls_leave_no_trace();
   symbols_and_managed_memory();
   volumes();
   host_memory_and_callbacks();
-  peers();
   properties();
   REQUIRE(cudaGetLastError() == cudaSuccess);
   puts("ok");

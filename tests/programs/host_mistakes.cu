@@ -161,6 +161,18 @@ void failure_in_a_loop() {
   for (int i = 0; i < 20000; ++i) cudaSetDevice(2 + i);
 }
 
+void leak(size_t bytes) {
+  int* cells;
+  cudaMalloc(&cells, bytes);
+}
+
+void leaks_through_one_helper() {
+  for (int round = 0; round < 3; ++round) {
+    leak(100);
+    leak(1000);
+  }
+}
+
 void unsupported_call() {
   Buffer device;
   cudaIpcMemHandle_t handle;
@@ -178,6 +190,6 @@ int main(int, char** arguments) {
       MISTAKE(interior_free),         MISTAKE(free_after_reset),       MISTAKE(null_from_failed_allocation),
       MISTAKE(allocation_as_probe),   MISTAKE(empty_grid),             MISTAKE(too_many_registers),
       MISTAKE(event_destroyed_twice), MISTAKE(stream_of_other_device), MISTAKE(use_after_fork),
-      MISTAKE(failure_in_a_loop),     MISTAKE(unsupported_call)};
+      MISTAKE(failure_in_a_loop),     MISTAKE(unsupported_call),       MISTAKE(leaks_through_one_helper)};
   mistakes.at(arguments[1])();
 }

@@ -134,8 +134,7 @@ Diagnostic explain(const findings::Leak& leak, const Context& context) {
       .headline = name.empty() ? memory + " never freed" : fmt::format("`{}` is never freed: {}", name, memory),
       .labels = {{context.place(*object.allocated),
                   "allocation",
-                  leak.count == 1 ? "allocated here"
-                                  : fmt::format("{} made here are left", counted(leak.count, "allocation")),
+                  "allocated here",
                   {Focus::On::call, object.allocated->call}}},
       .on_a_gpu =
           "the memory comes back when the process ends; until then, code that leaks each time it runs ends in "
