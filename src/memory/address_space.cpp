@@ -155,8 +155,8 @@ struct AddressSpace::State {
   SlotShape shape_for(const findings::Object& object) const {
     const bool open = is_open_to_host(object.kind) && live_host_slots >= kMostGuardedHostSlots;
     const bool narrow = object.kind == ObjectKind::device_heap || live_slots >= kMostWideSlots;
-    const uint64_t least = open ? kOpenSlot : (narrow ? kNarrowSlot : kWideSlot);
-    return {std::bit_ceil(std::max(least, 4 * object.size)), open};
+    const uint64_t closed_span = narrow ? kNarrowSlot : kWideSlot;
+    return {std::bit_ceil(std::max(open ? kOpenSlot : closed_span, 4 * object.size)), open};
   }
 
   Slot* take_slot(SlotShape shape) {
@@ -238,7 +238,7 @@ bool AddressSpace::release(Allocation& allocation, findings::Origin freed) {
   const ObjectKind kind = allocation.object.kind;
   if (kind == ObjectKind::registered) {
     allocation.data = nullptr;
-    state_->adopted.erase(uint64_t{allocation.address});
+    state_->adopted.extract(allocation.address);
     return true;
   }
   Slot& slot = *at_or_below(state_->slots, allocation.address);
@@ -277,7 +277,7 @@ std::vector<std::shared_ptr<Allocation>> AddressSpace::live_allocations() const 
     if (slot.record && slot.record->live) live.push_back(slot.record);
   }
   for (const auto& [start, allocation] : state_->adopted) live.push_back(allocation);
-  std::sort(live.begin(), live.end(), [](const auto& a, const auto& b) { return a->object.id < b->object.id; });
+  std::ranges::sort(live, {}, [](const auto& allocation) { return allocation->object.id; });
   return live;
 }
 

@@ -9,7 +9,8 @@ target_link_options(warpsan_preload PRIVATE
 # The program may need a newer C++ library than the system's, or replace operator new, so this library has its own.
 # libfmt.so would bring the shared one back in.
 target_link_options(warpsan_preload PRIVATE -static-libstdc++ LINKER:--gc-sections)
-set_source_files_properties(fmt_library.cpp PROPERTIES COMPILE_OPTIONS "-fkeep-inline-functions;-fno-inline;-ffunction-sections")
+set_source_files_properties(fmt_library.cpp PROPERTIES COMPILE_OPTIONS
+  "-fkeep-inline-functions;-fno-inline;-ffunction-sections;-Wno-ignored-optimization-argument")
 set_target_properties(warpsan_preload PROPERTIES
   OUTPUT_NAME warpsan
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
