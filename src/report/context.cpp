@@ -11,20 +11,21 @@
 
 namespace warpsan::report {
 
-Place Context::place(findings::StackId stack) const { return symbolizer_.place(stack); }
-
-Place Context::place(const findings::DeviceSite& site) const {
-  Place place = symbolizer_.place(site);
-  if (device_frames_.empty()) device_frames_ = place.frames;
+Place Context::remember(Place place) const {
+  if (frames_seen_.empty()) frames_seen_ = place.frames;
   return place;
 }
 
+Place Context::place(findings::StackId stack) const { return remember(symbolizer_.place(stack)); }
+
+Place Context::place(const findings::DeviceSite& site) const { return remember(symbolizer_.place(site)); }
+
 Place Context::place(const findings::Origin& origin) const {
-  return origin.site ? symbolizer_.place(*origin.site) : place(origin.stack);
+  return origin.site ? symbolizer_.place(*origin.site) : symbolizer_.place(origin.stack);
 }
 
 Place Context::place(const findings::LaunchInfo& launch) const {
-  Place site = place(launch.stack);
+  Place site = symbolizer_.place(launch.stack);
   // Without -g an inlined stub leaves no trace, and the kernel's host side comes first.
   if (site.frames.size() > 1 && !site.has_line() && site.frames.front().function == function_name(launch.kernel)) {
     site.frames.erase(site.frames.begin());

@@ -60,10 +60,11 @@ class Context {
 
  private:
   std::optional<Declaration> declaration(const findings::Object& object) const;
+  Place remember(Place place) const;
 
-  /// The first device code that the explainer asked about. PTX does not say where variables are declared,
+  /// The first place that the explainer asked about. PTX does not say where variables are declared,
   /// so they are looked for above it.
-  mutable std::vector<Frame> device_frames_;
+  mutable std::vector<Frame> frames_seen_;
   Symbolizer& symbolizer_;
   Sources& sources_;
   const std::optional<findings::LaunchInfo>& launch_;

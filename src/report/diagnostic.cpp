@@ -46,4 +46,10 @@ std::string Place::key() const {
   return key;
 }
 
+void add_label(std::vector<Label>& labels, const Label& label) {
+  const std::string key = label.place.key();
+  const auto is_same = [&](const Label& other) { return other.role == label.role && other.place.key() == key; };
+  if (std::ranges::none_of(labels, is_same)) labels.push_back(label);
+}
+
 }  // namespace warpsan::report

@@ -75,7 +75,8 @@ struct Focus {
   enum class On : uint8_t { statement, load, store, call, name };
 
   On on = On::statement;
-  std::string name;  ///< The array or function to prefer, if the line mentions it; may be empty.
+  std::string name;      ///< The array or function to prefer, if the line mentions it; may be empty.
+  char offset_sign = 0;  ///< '+' prefers `a[i + 1]` to `a[i]` and `a[i - 1]`; '-' the reverse.
 };
 
 struct Label {
@@ -84,6 +85,9 @@ struct Label {
   std::string text;  ///< Beside the underline; may be empty.
   Focus focus;
 };
+
+/// Unless `labels` has one with the same role and place.
+void add_label(std::vector<Label>& labels, const Label& label);
 
 /// A titled paragraph, such as "object" or "launch", and the source lines that go with it.
 struct Section {
@@ -133,7 +137,6 @@ struct Diagnostic {
 
   // Filled in after the explainer has returned.
   std::string kernel;  ///< Demangled, with parameters.
-  uint64_t launches = 0;
   std::vector<FailedCalls> consequences;
 };
 

@@ -13,6 +13,7 @@ namespace warpsan::report {
 namespace {
 
 constexpr size_t kMostLabels = 12;
+constexpr size_t kMostSectionLabels = 4;
 constexpr size_t kMostCallers = 4;
 constexpr size_t kLongestLine = 140;  ///< In bytes.
 constexpr size_t kLongestName = 80;
@@ -61,15 +62,15 @@ Excerpts::Excerpts(Page& page, Sources& sources, const Diagnostic& diagnostic)
   };
   make_room_for(diagnostic.labels);
   for (const Section& section : diagnostic.sections) make_room_for(section.labels);
-  for (const Help& help : diagnostic.help) make_room(help.edit ? help.edit->at.line + 1 : 0);
+  for (const Help& help : diagnostic.help) make_room(help.edit ? help.edit->at.line : 0);
 }
 
 bool Excerpts::has_source(const Label& label) const {
   return label.place.has_line() && sources_.file(frame_of(&label).file).has_line(frame_of(&label).line);
 }
 
-Page& Excerpts::margin(std::string_view text, Style style) {
-  return page_.write(fmt::format("{:>{}}", text, margin_width_), style).write(" |", Style::margin).write(" ");
+Page& Excerpts::margin(std::string_view text, Style bar_style, std::string_view bar) {
+  return page_.write(fmt::format("{:>{}}", text, margin_width_), Style::margin).write(bar, bar_style).write(" ");
 }
 
 Page& Excerpts::remark() {
@@ -101,25 +102,37 @@ void Excerpts::write_primary() {
   write_heading(first, suffix);
   if (first.place.frames.empty() && diagnostic_.labels.size() <= 1 && first.place.ptx.empty()) return;
   margin().end_line();
-  write_labels(diagnostic_.labels);
+  const size_t shown = std::min(diagnostic_.labels.size(), kMostLabels);
+  write_labels(std::span(diagnostic_.labels).first(shown));
+  end_labels(diagnostic_.labels.size() - shown);
 }
 
 void Excerpts::write(const std::vector<Label>& labels) {
   if (std::ranges::all_of(labels, [](const Label& label) { return label.place.frames.empty(); })) return;
-  if (has_source(labels.front())) {
-    const std::string& function = frame_of(&labels.front()).function;
-    write_heading(labels.front(), function.empty() ? "" : "in " + abbreviated(function));
+  const auto function_of = [](const Label& label) {
+    return label.place.frames.empty() ? "" : frame_of(&label).function;
+  };
+  const std::span<const Label> shown = std::span(labels).first(std::min(labels.size(), kMostSectionLabels));
+  for (auto first = shown.begin(); first != shown.end();) {
+    const std::string function = function_of(*first);
+    const auto last =
+        std::find_if(first, shown.end(), [&](const Label& label) { return function_of(label) != function; });
+    if (has_source(*first)) write_heading(*first, function.empty() ? "" : "in " + abbreviated(function));
+    write_labels({first, last});
+    first = last;
   }
-  write_labels(labels);
+  end_labels(labels.size() - shown.size());
 }
 
-void Excerpts::write_labels(const std::vector<Label>& labels) {
+void Excerpts::write_labels(std::span<const Label> labels) {
   std::vector<const Label*> shown;
-  for (const Label& label : std::span(labels).first(std::min(labels.size(), kMostLabels))) shown.push_back(&label);
+  shown.reserve(labels.size());
+  for (const Label& label : labels) shown.push_back(&label);
   std::set<std::string> files;
   for (const Label* label : shown) {
     if (!has_source(*label)) {
       write_without_source(*label);
+      write_callers({&label, 1});
     } else if (const std::string& file = frame_of(label).file; files.insert(file).second) {
       if (label != shown.front()) write_heading(*label, "");
       std::vector<const Label*> in_file = shown;
@@ -128,12 +141,11 @@ void Excerpts::write_labels(const std::vector<Label>& labels) {
       write_file(in_file);
     }
   }
-  write_callers(shown);
-  if (labels.size() > shown.size()) {
-    remark()
-        .write(fmt::format("and {}, which --json lists", counted(labels.size() - shown.size(), "more place")))
-        .end_line();
-  }
+}
+
+void Excerpts::end_labels(size_t left_out) {
+  if (left_out != 0)
+    remark().write(fmt::format("and {}, which --json lists", counted(left_out, "more place"))).end_line();
   margin().end_line();
 }
 
@@ -145,6 +157,7 @@ void Excerpts::write_file(Labels labels) {
     const auto same_line = static_cast<size_t>(
         std::ranges::count(labels, at.line, [](const Label* label) { return frame_of(label).line; }));
     write_line(at, labels.first(same_line));
+    write_callers(labels.first(same_line));
     labels = labels.subspan(same_line);
     previous = at.line;
   }
@@ -196,14 +209,13 @@ void Excerpts::write_without_source(const Label& label) {
   remark().write(fmt::format("{}in {}{}", what, position(place.frames.front()), problem)).end_line();
 }
 
-void Excerpts::write_callers(const std::vector<const Label*>& labels) {
-  std::set<std::string> written;
+void Excerpts::write_callers(Labels labels) {
   for (const Label* label : labels) {
     const std::vector<Frame>& frames = label->place.frames;
     for (size_t depth = 1; depth < std::min(frames.size(), kMostCallers + 1); ++depth) {
       const std::string text =
           fmt::format("{} is called from {}", abbreviated(frames[depth - 1].function), position(frames[depth]));
-      if (written.insert(text).second) remark().write(text).end_line();
+      if (callers_written_.insert(text).second) remark().write(text).end_line();
     }
   }
 }
@@ -217,14 +229,14 @@ void Excerpts::write(const Edit& edit) {
       frame_of(diagnostic_.labels.data()).file != edit.at.file) {
     write_heading({.place = {.frames = {edit.at}}}, "");
   }
-  const auto write_new = [&] { margin("+", Style::help).write(new_text, Style::help).end_line(); };
+  const auto write_new = [&] { margin("", Style::help, " +").write(new_text, Style::help).end_line(); };
   if (edit.action == Edit::Action::insert_before) write_new();
   if (edit.action == Edit::Action::replace) {
-    margin(std::to_string(edit.at.line)).write(new_text, Style::help).end_line();
+    margin(std::to_string(edit.at.line), Style::error, " -").write(file.code(edit.at.line), Style::error).end_line();
   } else {
     write_line(edit.at, {});
   }
-  if (edit.action == Edit::Action::insert_after) write_new();
+  if (edit.action != Edit::Action::insert_before) write_new();
   margin().end_line();
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,13 +31,14 @@ class Excerpts {
   using Labels = std::span<const Label* const>;
 
   void write_heading(const Label& label, const std::string& suffix);
-  void write_labels(const std::vector<Label>& labels);
+  void write_labels(std::span<const Label> labels);
+  void end_labels(size_t left_out);
   void write_file(Labels labels);
   void write_line(const Frame& at, Labels labels);
   void write_without_source(const Label& label);
-  void write_callers(const std::vector<const Label*>& labels);
+  void write_callers(Labels labels);
   void write_underline(const Label& label, size_t column, size_t width);
-  Page& margin(std::string_view text = "", Style style = Style::margin);
+  Page& margin(std::string_view text = "", Style bar_style = Style::margin, std::string_view bar = " |");
   Page& remark();
   bool has_source(const Label& label) const;
 
@@ -44,6 +46,7 @@ class Excerpts {
   Sources& sources_;
   const Diagnostic& diagnostic_;
   size_t margin_width_ = 2;
+  std::set<std::string> callers_written_;
 };
 
 }  // namespace warpsan::report

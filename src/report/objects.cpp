@@ -181,7 +181,7 @@ std::optional<Declaration> Context::declaration(const Object& object) const {
   }
   const std::string variable(syntax::last_word(name(object)));
   if (object.declared) return sources_.file(object.declared->file).declaration(variable, object.declared->line);
-  for (const Frame& frame : device_frames_) {
+  for (const Frame& frame : frames_seen_) {
     const SourceFile& file = sources_.file(frame.file);
     // A parameter of the same name may be nearer than the variable.
     for (auto found = file.declaration(variable, frame.line); found;

@@ -28,24 +28,18 @@ Diagnostic diagnose(const findings::Finding& finding, Symbolizer& symbolizer, So
   }
   if (finding.launch) {
     diagnostic.kernel = demangle(finding.launch->kernel);
-    diagnostic.launches = 1;
     if (!has_role(diagnostic, "launch")) diagnostic.sections.push_back(context.describe(*finding.launch));
   }
   return diagnostic;
 }
 
 void add_new_labels(std::vector<Label>& labels, const std::vector<Label>& others) {
-  for (const Label& other : others) {
-    const std::string key = other.place.key();
-    const auto is_same = [&](const Label& label) { return label.role == other.role && label.place.key() == key; };
-    if (std::ranges::none_of(labels, is_same)) labels.push_back(other);
-  }
+  for (const Label& other : others) add_label(labels, other);
 }
 
 void merge(Diagnostic& first, Diagnostic later) {
   if (later.severity > first.severity) std::swap(first, later);
   first.count += later.count;
-  first.launches += later.launches;
   add_new_labels(first.labels, later.labels);
   for (const Section& section : later.sections) {
     const auto same = std::ranges::find(first.sections, section.title, &Section::title);
@@ -109,7 +103,6 @@ Report build_report(const findings::Transcript& transcript, Sources& sources) {
   for (const auto& [id, finding] : transcript.findings) {
     Diagnostic diagnostic = diagnose(finding.message, symbolizer, sources);
     diagnostic.count *= finding.times;
-    diagnostic.launches *= finding.times;
     causes.add(id, std::move(diagnostic));
   }
   for (const auto& [consequence, times] : transcript.consequences) {

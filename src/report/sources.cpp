@@ -43,6 +43,15 @@ std::string on_one_line(std::string_view code) {
   return line;
 }
 
+std::string without_alignment(std::string_view declaration) {
+  std::string code(declaration);
+  for (const std::string_view specifier : {"__align__(", "alignas("}) {
+    const size_t at = code.find(specifier);
+    if (at != kNowhere) code.erase(at, syntax::after_brackets(code, at + specifier.size() - 1) - at);
+  }
+  return code;
+}
+
 /// The part of a declaration in front of its first declarator, if `code` is the text before some declarator's name:
 /// "float" for "float *a, *", and "const int" for "void f(float* x, const int* ".
 std::string_view declared_type(std::string_view code) {
@@ -89,7 +98,9 @@ std::vector<SourceFile::Use> SourceFile::uses_above(std::string_view word, uint3
   return {std::make_reverse_iterator(std::ranges::upper_bound(uses, line, {}, &Use::line)), uses.rend()};
 }
 
-bool SourceFile::mentions(std::string_view word) const { return !uses_above(word, UINT32_MAX).empty(); }
+std::string_view SourceFile::code_before(Use use) const {
+  return code(use.line).substr(0, use.at - starts_[use.line - 1]);
+}
 
 std::optional<Call> SourceFile::parse_call(Use name, size_t length, size_t& end) const {
   const std::string_view code =
@@ -97,8 +108,7 @@ std::optional<Call> SourceFile::parse_call(Use name, size_t length, size_t& end)
   const auto next_is = [&](std::string_view token) {
     return code.substr(end = skip_space(code, end)).starts_with(token);
   };
-  const size_t line_start = starts_[name.line - 1];
-  Call call{.line = name.line, .before = std::string(code.substr(line_start, name.at - line_start))};
+  Call call{.line = name.line, .before = std::string(code_before(name))};
   end = name.at + length;
   if (next_is("<") && !next_is("<<")) end = syntax::after_brackets(code, end);
   if (next_is("<<<")) {
@@ -137,11 +147,11 @@ std::optional<Call> SourceFile::definition(std::string_view function, uint32_t l
 
 std::optional<Declaration> SourceFile::declaration(std::string_view name, uint32_t line) const {
   for (const Use use : uses_above(name, line)) {
-    const std::string_view before = code(use.line).substr(0, use.at - starts_[use.line - 1]);
+    const std::string before = without_alignment(code_before(use));
     const std::string_view type = declared_type(before);
     size_t end = skip_space(code_, use.at + name.size());
     if (type.empty() || std::string_view("[=;,){").find(code_[end]) == kNowhere) continue;
-    const std::string_view declarator = before.substr(before.find_last_of(",(;") + 1);
+    const std::string_view declarator = std::string_view(before).substr(before.find_last_of(",(;{}") + 1);
     Declaration found{
         {.file = path_, .line = use.line}, std::string(type), static_cast<int>(std::ranges::count(declarator, '*'))};
     const int pointers = found.dimensions;
@@ -158,7 +168,7 @@ std::optional<Declaration> SourceFile::declaration(std::string_view name, uint32
 std::string SourceFile::value(std::string_view name, uint32_t line) const {
   for (const Use use : uses_above(name, line)) {
     const std::string_view rest = trim(code(use.line).substr(use.at - starts_[use.line - 1] + name.size()));
-    if (trim(code(use.line).substr(0, use.at - starts_[use.line - 1])) == "#define") return std::string(rest);
+    if (trim(code_before(use)) == "#define") return std::string(rest);
     if (!rest.starts_with('=') || rest.starts_with("==")) continue;
     const std::vector<std::string> values = syntax::split_list(rest.substr(1, rest.find(';') - 1));
     return values.empty() ? "" : values.front();
@@ -175,7 +185,7 @@ std::optional<uint32_t> SourceFile::size_of(std::string_view type, uint32_t line
 
 bool SourceFile::defines_struct(std::string_view type) const {
   return std::ranges::any_of(uses_above(syntax::last_word(type), UINT32_MAX), [&](Use use) {
-    const std::string_view before = trim(code(use.line).substr(0, use.at - starts_[use.line - 1]));
+    const std::string_view before = trim(code_before(use));
     return before.ends_with('}') || syntax::has_word(before, "struct") || before == "class";
   });
 }

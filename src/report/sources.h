@@ -37,7 +37,6 @@ class SourceFile {
   std::string_view text(uint32_t line) const { return slice(text_, line); }
   /// The same with spaces in place of comments.
   std::string_view code(uint32_t line) const { return slice(code_, line); }
-  bool mentions(std::string_view word) const;
 
   /// The calls to `function` that cover `line`, from left to right.
   std::vector<Call> calls(std::string_view function, uint32_t line) const;
@@ -60,6 +59,7 @@ class SourceFile {
   std::string_view slice(const std::string& whole, uint32_t line) const;
   /// Where `word` stands at or above `line`, nearest line first.
   std::vector<Use> uses_above(std::string_view word, uint32_t line) const;
+  std::string_view code_before(Use use) const;
   /// Sets `end` to the position after the closing parenthesis.
   std::optional<Call> parse_call(Use name, size_t length, size_t& end) const;
 

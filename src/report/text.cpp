@@ -44,10 +44,7 @@ void write(Page& page, const Diagnostic& diagnostic, Sources& sources) {
     page.paragraph(section.title, Style::strong, section.text);
     excerpts.write(section.labels);
   }
-  if (diagnostic.count > 1) {
-    const std::string launches = diagnostic.launches > 1 ? " in " + counted(diagnostic.launches, "launch") : "";
-    page.paragraph("count", Style::strong, counted(diagnostic.count, diagnostic.unit) + launches);
-  }
+  if (diagnostic.count > 1) page.paragraph("count", Style::strong, counted(diagnostic.count, diagnostic.unit));
   if (!diagnostic.consequences.empty()) page.paragraph("afterwards", Style::strong, describe_consequences(diagnostic));
   if (!diagnostic.on_a_gpu.empty()) page.paragraph("on a GPU", Style::strong, diagnostic.on_a_gpu);
   for (const Help& help : diagnostic.help) {

@@ -40,6 +40,19 @@ bool dereferences(std::string_view code) {
   return code.find("->") != kNowhere;
 }
 
+/// Of `a[i]`, `a[i + 1]` and `a[i - 1]`, keeps those whose offset has this sign.
+void keep_offsets(std::vector<syntax::Subscript>& found, char sign) {
+  const auto offset_at = [](const syntax::Subscript& subscript) { return subscript.index.find_first_of("+-"); };
+  const auto base = [&](const syntax::Subscript& subscript) {
+    return subscript.array + std::string(syntax::trim(subscript.index.substr(0, offset_at(subscript))));
+  };
+  if (!std::ranges::all_of(found, [&](const auto& subscript) { return base(subscript) == base(found.front()); }))
+    return;
+  std::erase_if(found, [&](const syntax::Subscript& subscript) {
+    return offset_at(subscript) == kNowhere || subscript.index[offset_at(subscript)] != sign;
+  });
+}
+
 }  // namespace
 
 std::optional<syntax::Subscript> find_subscript(std::string_view code, const Focus& focus) {
@@ -55,6 +68,7 @@ std::optional<syntax::Subscript> find_subscript(std::string_view code, const Foc
   } else if (!store && dereferences(code)) {
     return std::nullopt;
   }
+  if (found.size() > 1) keep_offsets(found, focus.offset_sign);
   if (found.size() != 1) return std::nullopt;
   return found.front();
 }

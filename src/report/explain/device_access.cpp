@@ -203,14 +203,16 @@ class Explainer {
     const BadAccessSite& highest = *std::ranges::max_element(access_.sites, {}, &BadAccessSite::highest_offset);
     const int64_t unit = in_elements() ? first_.bytes : 1;
     const int64_t valid = static_cast<int64_t>(access_.object->size) / unit;
-    if (valid == 0 || lowest == highest.highest_offset) return;
+    if (valid == 0 || lowest == highest.highest_offset || access_.traps) return;  // A trap hides the rest.
     out_.sections.push_back({"extent", fmt::format("valid {} are 0 to {}; the bad ones run from {} to {}",
                                                    in_elements() ? "indices" : "byte offsets", valid - 1, lowest / unit,
                                                    (highest.highest_offset + highest.bytes - 1) / unit)});
   }
 
   std::string silent_overflow() const {
-    const std::string_view effect = first_.kind == AccessKind::read ? "reads" : "overwrites";
+    const bool only_reads =
+        std::ranges::all_of(access_.sites, [](const auto& site) { return site.kind == AccessKind::read; });
+    const std::string_view effect = only_reads ? "reads" : "overwrites";
     switch (access_.object ? access_.object->kind : ObjectKind::static_shared) {
       case ObjectKind::static_shared:
       case ObjectKind::dynamic_shared:
@@ -300,7 +302,9 @@ std::string launch_fails_with(std::string_view error) {
 Diagnostic explain(const BadAccess& access, const Context& context) {
   Diagnostic diagnostic{.count = 0, .unit = "bad access"};
   for (const BadAccessSite& site : access.sites) {
-    diagnostic.labels.push_back(label_access(site.site, site.kind, site.bytes, site.thread, access.object, context));
+    Label label = label_access(site.site, site.kind, site.bytes, site.thread, access.object, context);
+    if (access.problem == Problem::out_of_bounds) label.focus.offset_sign = site.offset < 0 ? '-' : '+';
+    add_label(diagnostic.labels, label);  // Unrolling repeats a line.
     diagnostic.count += site.count;
   }
   diagnostic.merge_key =

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 
 #include "report/explain/device_access.h"
@@ -45,6 +46,7 @@ class Advisor {
         first_(access.sites.front()),
         label_(label),
         context_(context),
+        trapped_(access.traps),
         size_(static_cast<int64_t>(object_.size)),
         width_(std::max<int64_t>(first_.bytes, 1)) {
     for (const BadAccessSite& site : access.sites) {
@@ -54,12 +56,16 @@ class Advisor {
     if (label.place.has_line()) at_ = label.place.frames.front();
     if (const auto subscript = find_subscript(file().code(at_.line), label.focus)) index_ = subscript->index;
     read_size_argument();
+    if (trapped_ && is_dynamic_shared() && index_is_own_thread()) {
+      needed_ = std::max(needed_, static_cast<int64_t>(context.launch()->block.volume()) * width_);
+    }
   }
 
   Help advise() const {
-    for (const auto rule : {&Advisor::no_dynamic_size, &Advisor::wrapped_index, &Advisor::negative_index,
-                            &Advisor::sizeof_of_wrong_thing, &Advisor::sized_in_elements, &Advisor::inclusive_bound,
-                            &Advisor::spare_threads, &Advisor::wide_access, &Advisor::one_past_the_end}) {
+    for (const auto rule :
+         {&Advisor::no_dynamic_size, &Advisor::wrapped_index, &Advisor::negative_index, &Advisor::sizeof_of_wrong_thing,
+          &Advisor::sized_in_elements, &Advisor::inclusive_bound, &Advisor::wide_access, &Advisor::spare_threads,
+          &Advisor::neighbour, &Advisor::one_past_the_end}) {
       if (const std::optional<Help> help = (this->*rule)()) return *help;
     }
     return too_small();
@@ -69,6 +75,13 @@ class Advisor {
   const SourceFile& file() const { return context_.sources().file(at_.file); }
   bool is_dynamic_shared() const { return object_.kind == ObjectKind::dynamic_shared && context_.launch(); }
   std::string mention() const { return context_.mention(object_); }
+
+  /// Whether the subscript is `threadIdx.x`, or a variable set to it.
+  bool index_is_own_thread() const {
+    return index_ == "threadIdx.x" || file().value(index_, at_.line) == "threadIdx.x";
+  }
+
+  std::string index_mention() const { return index_.empty() ? "the index" : fmt::format("`{}`", index_); }
 
   void read_size_argument() {
     if (is_dynamic_shared()) {
@@ -100,10 +113,12 @@ class Advisor {
 
   std::optional<Help> no_dynamic_size() const {
     if (!is_dynamic_shared() || size_ != 0) return std::nullopt;
-    return Help{
-        fmt::format("an `extern __shared__` array gets its size, in bytes, from the third launch parameter. "
-                    "This launch needs at least {}",
-                    bytes(static_cast<uint64_t>(std::max(needed_, width_))))};
+    Help help{"an `extern __shared__` array gets its size, in bytes, from the third launch parameter"};
+    if (!index_is_own_thread()) return help;
+    help.text += fmt::format(". With an element for each thread, this launch needs at least {}",
+                             bytes(static_cast<uint64_t>(needed_)));
+    if (size_argument_.empty()) help.edit = replace_last(size_place_, ">>>", fmt::format(", {}>>>", needed_));
+    return help;
   }
 
   std::optional<Help> wrapped_index() const {
@@ -128,7 +143,7 @@ class Advisor {
           "the index is negative. If it comes from a `char`, bytes above 127 are negative numbers: use `unsigned "
           "char`"};
     }
-    const std::string index = index_.empty() ? "the index" : fmt::format("`{}`", index_);
+    const std::string index = index_mention();
     if (needed_ > size_)
       return Help{fmt::format("{} leaves {} at both ends: skip or clamp it at the borders", index, mention())};
     return Help{fmt::format("{} is negative here: skip or clamp it where it falls below 0", index)};
@@ -234,9 +249,21 @@ class Advisor {
         mention(), bytes(object_.size), width_, bytes(static_cast<uint64_t>(size_ - first_.offset)), needed_)};
   }
 
+  /// `a[i + 1]` or `a[t + 32]`, in threads for which `a[i]` alone would fit.
+  std::optional<Help> neighbour() const {
+    const size_t plus = index_.find('+');
+    if (plus == kNowhere || !context_.is_element(object_, first_.offset, first_.bytes)) return std::nullopt;
+    const std::string_view distance = trim(std::string_view(index_).substr(plus + 1));
+    int64_t elements = 0;
+    if (std::from_chars(distance.begin(), distance.end(), elements).ptr != distance.end()) return std::nullopt;
+    if (elements > size_ / width_ || (needed_ - size_) / width_ > elements) return std::nullopt;
+    return Help{fmt::format("`{}` is inside {} only while `{} < {}`: let the other threads skip this access", index_,
+                            mention(), trim(std::string_view(index_).substr(0, plus)), size_ / width_ - elements)};
+  }
+
   std::optional<Help> one_past_the_end() const {
-    if (lowest_ != size_ || needed_ != size_ + width_ || size_ < width_) return std::nullopt;
-    const std::string index = index_.empty() ? "the index" : fmt::format("`{}`", index_);
+    if (trapped_ || lowest_ != size_ || needed_ != size_ + width_ || size_ < width_) return std::nullopt;
+    const std::string index = index_mention();
     return Help{fmt::format("{} is one too large: indices start at 0, so the last of {} is number {}", index,
                             counted(object_.size / first_.bytes, "element"), size_ / width_ - 1)};
   }
@@ -252,8 +279,7 @@ class Advisor {
       return {"an index has left one of the function's local arrays. Build with `-G` to see which"};
     }
     const bool in_elements = context_.is_element(object_, first_.offset, first_.bytes);
-    return {fmt::format("either keep {} inside {}, or make room for at least {}",
-                        index_.empty() ? "the index" : fmt::format("`{}`", index_), mention(),
+    return {fmt::format("either keep {} inside {}, or make room for at least {}", index_mention(), mention(),
                         in_elements ? counted(needed / first_.bytes, "element") : bytes(needed))};
   }
 
@@ -261,6 +287,7 @@ class Advisor {
   const BadAccessSite& first_;
   const Label& label_;
   const Context& context_;
+  bool trapped_;  ///< The launch stopped, so other threads might have gone further.
   int64_t size_, width_;
   int64_t lowest_ = std::numeric_limits<int64_t>::max();
   int64_t needed_ = 0;  ///< The size that would hold every access.

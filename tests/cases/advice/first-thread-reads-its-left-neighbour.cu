@@ -1,5 +1,6 @@
 // Thread 0 reads the element before the first.
 // says: read of `in[-1]`, 1 element before the start
+// says: `i - 1` is negative here
 #include <cstdio>
 
 __global__ void differences(const int* in, int* out) {

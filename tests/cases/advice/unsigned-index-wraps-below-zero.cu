@@ -1,5 +1,5 @@
 // Thread 0 subtracts 1 from an unsigned index, which becomes 4,294,967,295.
-// says: unsigned
+// says: An unsigned index that goes below 0
 #include <cstdio>
 
 __global__ void differences(const int* in, int* out) {

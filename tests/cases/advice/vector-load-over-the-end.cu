@@ -1,5 +1,6 @@
 // Ten floats are read four at a time, so the last load is half outside.
 // says: read of bytes 32..47 of `values`, which runs over the end by 8 bytes
+// says: Handle the last 8 bytes separately
 #include <cstdio>
 
 __global__ void sumFours(const float4* values, float* sums) {

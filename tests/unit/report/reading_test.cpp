@@ -45,6 +45,8 @@ TEST(Underline, PicksTheAccessOnlyWhenCertain) {
   EXPECT_EQ(underlined(kLine, {Focus::On::store}), "c[i]");
   EXPECT_EQ(underlined(kLine, {Focus::On::load, "b"}), "p.b[j[i]].x");
   EXPECT_EQ(underlined(kLine, {Focus::On::load}), "if (i < n) c[i] = a[i] + p.b[j[i]].x");
+  EXPECT_EQ(underlined("x = a[i - 1] + a[i] + a[i + 1];", {Focus::On::load, "a", '+'}), "a[i + 1]");
+  EXPECT_EQ(underlined("x = a[j] + a[i + 1];", {Focus::On::load, "a", '+'}), "x = a[j] + a[i + 1]");
   EXPECT_EQ(underlined("x = *p + a[i];", {Focus::On::load}), "x = *p + a[i]");
   EXPECT_EQ(underlined("atomicAdd(&bins[text[i]], 1);", {Focus::On::store}), "bins[text[i]]");
   EXPECT_EQ(underlined("CHECK(cudaFree(at(\")\")));", {Focus::On::call, "cudaFree"}), "cudaFree(at(\")\"))");

@@ -47,7 +47,6 @@ TEST(Merging, JoinsLinesAndLaunchesButNotKernels) {
   const Diagnostic& first = report.diagnostics[0];
   EXPECT_EQ(first.kernel, "fill(int*)");
   EXPECT_EQ(first.count, 22U);
-  EXPECT_EQ(first.launches, 11U);
   EXPECT_EQ(first.labels.size(), 2U);
   EXPECT_EQ(first.consequences.at(0).count, 4U);
 }
