@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,12 @@ def scenes():
 
 def bare(*words, **options):
     return subprocess.run([WARPSAN, *words], capture_output=True, text=True, timeout=PATIENCE, check=False, **options)
+
+
+def wait_until_busy(pid):
+    """Until the process has had a third of a second of CPU time: long enough to be inside its kernel."""
+    while int(Path(f"/proc/{pid}/stat").read_text().split()[13]) < os.sysconf("SC_CLK_TCK") / 3:
+        time.sleep(0.05)
 
 
 def assert_refused(result, reason):
@@ -108,6 +115,15 @@ def test_interrupt_keeps_findings_and_stops_the_whole_tree(scenes, signal_number
         assert process.wait(PATIENCE) == FOUND_ERRORS
         assert not Path(f"/proc/{child}").exists()
         assert "the run was interrupted" in process.stderr.read()
+
+
+def test_ctrl_c_lets_a_kernel_say_where_it_was(scenes):
+    with started([WARPSAN, scenes, "spin"]) as process:
+        wait_until_busy(int(process.stdout.readline()))
+        os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+        _, report = process.communicate(timeout=PATIENCE)
+    assert "while (*counter != ~0ULL)" in report
+    assert "the run was interrupted" in report
 
 
 def test_timeout_stops_a_kernel(scenes):

@@ -30,6 +30,7 @@ void spin() {
   unsigned long long* counter;
   cudaMalloc(&counter, sizeof *counter);
   cudaMemset(counter, 0, sizeof *counter);
+  say(std::to_string(getpid()));
   countForever<<<1, 1>>>(counter);
   cudaDeviceSynchronize();
 }

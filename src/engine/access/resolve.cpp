@@ -61,6 +61,12 @@ bool is_reachable(const DeviceState& device, const findings::Object& object) {
 Verdict judge_global(Warp& warp, const LaneAccess& access) {
   Worker& worker = *warp.block->worker;
   const Region* region = worker.regions.find(warp.kernel->memory, *worker.grid.races, access.address);
+  if (region == nullptr && warp.kernel->memory.reserves(access.address)) {
+    // An unsigned 32-bit index that went below 0 lands 2^32 elements after its array.
+    region =
+        worker.regions.find(warp.kernel->memory, *worker.grid.races, access.address - (uint64_t{access.bytes} << 32));
+    if (region == nullptr) return {.problem = Problem::wild_pointer, .trap = Trap::illegal_address};
+  }
   if (region == nullptr) return judge_unknown(access.address);
   const Target target = within(*region, access.address);
   const findings::Object& object = region->allocation->object;

@@ -28,6 +28,11 @@ const AccessWords& words(AccessKind kind) {
   return kWords.at(static_cast<size_t>(kind));
 }
 
+/// Also if the index is unsigned and has wrapped around.
+bool has_negative_index(const BadAccessSite& site) {
+  return site.offset < 0 || static_cast<int32_t>(site.offset / std::max(site.bytes, 1U)) < 0;
+}
+
 /// Completes the diagnostic for one kind of problem.
 class Explainer {
  public:
@@ -303,7 +308,7 @@ Diagnostic explain(const BadAccess& access, const Context& context) {
   Diagnostic diagnostic{.count = 0, .unit = "bad access"};
   for (const BadAccessSite& site : access.sites) {
     Label label = label_access(site.site, site.kind, site.bytes, site.thread, access.object, context);
-    if (access.problem == Problem::out_of_bounds) label.focus.offset_sign = site.offset < 0 ? '-' : '+';
+    if (access.problem == Problem::out_of_bounds) label.focus.offset_sign = has_negative_index(site) ? '-' : '+';
     add_label(diagnostic.labels, label);  // Unrolling repeats a line.
     diagnostic.count += site.count;
   }

@@ -8,7 +8,7 @@ __global__ void differences(const int* in, int* out) {
 #ifdef FIXED
   if (i == 0) return;
 #endif
-  out[i] = in[i - 1] - in[i];  // expect: out-of-bounds|invalid-address
+  out[i] = in[i - 1] - in[i];  // expect: out-of-bounds
 }
 
 int main() {

@@ -1,5 +1,5 @@
 // Thread 0 subtracts 1 from an unsigned index, which becomes 4,294,967,295.
-// says: An unsigned index that goes below 0
+// says: the index is -1 as an unsigned number
 #include <cstdio>
 
 __global__ void differences(const int* in, int* out) {
@@ -7,7 +7,7 @@ __global__ void differences(const int* in, int* out) {
 #ifdef FIXED
   if (i == 0) return;
 #endif
-  out[i] = in[i - 1] - in[i];  // expect: out-of-bounds|invalid-address
+  out[i] = in[i - 1] - in[i];  // expect: out-of-bounds
 }
 
 int main() {
