@@ -137,9 +137,11 @@ findings::FindingId Call::send(const findings::Finding& finding, cudaError_t err
     return id;
   }
   id = runtime_.channel.report(finding);
-  const bool writes = finding.launch || name().starts_with("cudaMemcpy") || name().starts_with("cudaMemset");
+  const bool is_unsupported = std::holds_alternative<UnsupportedUse>(finding.evidence);
+  const bool writes = is_unsupported || finding.launch || name().starts_with("cudaLaunch") ||
+                      name().starts_with("cudaMemcpy") || name().starts_with("cudaMemset");
   if (writes && error != cudaSuccess) history.lost_write = id;
-  if (history.unsupported == 0 && std::holds_alternative<UnsupportedUse>(finding.evidence)) history.unsupported = id;
+  if (history.unsupported == 0 && is_unsupported) history.unsupported = id;
   return id;
 }
 
