@@ -223,7 +223,7 @@ def test_source_is_built_with_debug_information_and_leaves_no_file(tmp_path):
     assert run.stdout == "-O2\na b\n"
     assert run.says("write to `two[2]`")  # The optimiser would have erased it.
     assert run.says("my kernel.cu:6")
-    assert run.json["code_targets"] == ["sm_75", "compute_75"]
+    assert sorted(run.json["code_targets"]) == ["compute_75", "sm_75"]
     assert list(tmp_path.iterdir()) == [source]
 
 
