@@ -43,7 +43,7 @@ MISTAKES = [
     ("copy_after_free", "use-after-free", "after it was freed"),
     ("managed_after_free", "use-after-free", "host code writes `cells` after it was freed"),
     ("access_beside_own_handler", "host-access", "writes byte 12"),
-    ("pinned_to_free", "invalid-free", "free it with `cudaFreeHost`"),
+    ("pinned_to_free", "invalid-free", "cannot release `cells`, which is pinned host memory"),
     ("device_to_delete", "invalid-free", "free it with `cudaFree`"),
     ("interior_free", "invalid-free", "byte 4 of `cells`"),
     ("free_after_reset", "invalid-free", "after `cudaDeviceReset` has released it"),
@@ -53,7 +53,7 @@ MISTAKES = [
     ("stream_of_other_device", "lifecycle", "its stream belongs to device 0"),
     ("event_destroyed_twice", "lifecycle", "an event that was already destroyed"),
     ("use_after_fork", "lifecycle", "forked after its parent had used CUDA"),
-    ("failure_in_a_loop", "api-error", "20,000 calls"),
+    ("failure_in_a_loop", "api-error", "names device 2, but the devices are 0 to 1"),
 ]
 
 
@@ -67,6 +67,7 @@ def test_mistake_is_one_error_that_names_its_function(name, kind, text):
     assert (run.status, run.kinds()) == (FOUND_ERRORS, [kind]), run.stderr
     assert name in [location["function"] for location in run.findings[0]["locations"]]
     assert run.says(text), run.stderr
+    assert run.findings[0]["count"] == (20000 if name == "failure_in_a_loop" else 1)
     assert run.says("killed by signal") == (name == "managed_after_free")
 
 

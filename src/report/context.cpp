@@ -45,6 +45,8 @@ std::optional<Call> Context::call(const Place& place, const std::string& functio
   const Frame& frame = place.frames.front();
   const std::vector<Call> calls = sources_.file(frame.file).calls(function, frame.line);
   if (calls.size() == 1) return calls.front();
+  // In C++, cudaMallocHost is a template that calls cudaHostAlloc.
+  if (calls.empty() && function == "cudaHostAlloc") return call(place, "cudaMallocHost");
   if (calls.empty() || place.on_device) return std::nullopt;
   // nvcc rewrites host code, which moves the columns but keeps their order.
   const std::vector<uint32_t> columns = symbolizer_.columns_of_like_calls(place);

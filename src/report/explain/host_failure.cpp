@@ -121,6 +121,8 @@ Diagnostic explain(const FailedCall& failure, const Context& context) {
     diagnostic.severity = Severity::warning;
     diagnostic.notes = {"this is only a warning, since a program may make this call just to find out"};
   }
+  // This error repeats a warning, whose call is counted already: the program went on to use the null pointer.
+  if (failure.problem == FailedCall::Problem::out_of_memory && !failure.is_probe) diagnostic.count = 0;
   return diagnostic;
 }
 
