@@ -33,12 +33,11 @@ uint32_t blocks_per_multiprocessor(const Profile& profile, const BlockNeeds& nee
 
   const uint64_t warps = divide_up(needs.threads, kWarpSize);
   const uint64_t shared = align_up(needs.shared_bytes + limits.shared_reserved_per_block, shared_memory_unit(profile));
-  return static_cast<uint32_t>(std::min<uint64_t>({
-      limits.blocks_per_multiprocessor,
-      limits.threads_per_multiprocessor / kWarpSize / warps,
-      warps_that_fit(limits.registers_per_multiprocessor, needs.registers_per_thread) / warps,
-      shared == 0 ? UINT64_MAX : limits.shared_per_multiprocessor / shared,
-  }));
+  const uint64_t by_blocks = limits.blocks_per_multiprocessor;
+  const uint64_t by_threads = limits.threads_per_multiprocessor / kWarpSize / warps;
+  const uint64_t by_registers = warps_that_fit(limits.registers_per_multiprocessor, needs.registers_per_thread) / warps;
+  const uint64_t by_shared = shared == 0 ? by_blocks : limits.shared_per_multiprocessor / shared;
+  return static_cast<uint32_t>(std::min({by_blocks, by_threads, by_registers, by_shared}));
 }
 
 }  // namespace warpsan::device

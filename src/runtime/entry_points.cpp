@@ -6,7 +6,7 @@ namespace warpsan::runtime {
 namespace {
 
 /// Sorted.
-constexpr std::string_view kToolkitFunctions[] = {
+constexpr const char* kToolkitFunctions[] = {
 #include <runtime_functions.inc>
 };
 
@@ -44,9 +44,10 @@ std::optional<Replacement> replacement_for(std::string_view name, int version) {
     return Replacement{per_thread ? entry.per_thread_function : entry.function};
   }
   name = name.substr(0, name.find("_v"));
-  const auto known = std::ranges::equal_range(kToolkitFunctions, name);
+  const auto known =
+      std::ranges::equal_range(kToolkitFunctions, name, {}, [](const char* text) { return std::string_view(text); });
   if (known.empty()) return std::nullopt;
-  return Replacement{reinterpret_cast<const void*>(unsupported), known.front().data()};
+  return Replacement{reinterpret_cast<const void*>(unsupported), known.front()};
 }
 
 }  // namespace warpsan::runtime

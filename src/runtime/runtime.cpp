@@ -18,6 +18,7 @@ std::atomic<Runtime*> created_runtime = nullptr;
 
 std::vector<device::Profile> installed_gpus(const Runtime& runtime) {
   std::vector<device::Profile> gpus;
+  gpus.reserve(runtime.options.devices.size());
   for (const std::string& name : runtime.options.devices) gpus.push_back(device::load_profile(name));
   if (!gpus.empty()) return gpus;
   std::vector<const fatbin::Fatbin*> codes;
