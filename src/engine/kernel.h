@@ -18,6 +18,7 @@
 namespace warpsan::engine {
 
 class Block;
+class TracedLines;
 
 class Kernel {
  public:
@@ -54,6 +55,7 @@ class Kernel {
   memory::AddressSpace& memory;
   std::vector<isa::Op> ops, launch_prologue, block_prologue;
   std::vector<AccessSite> accesses;
+  std::shared_ptr<TracedLines> traced_lines;  ///< Made by the first launch.
   std::shared_ptr<memory::Allocation> grid_workspace;  ///< Made by the first cooperative launch.
   /// In its last launch. Until then a block may well be long, so the first launch is shared among all cores.
   std::chrono::duration<double> time_per_block{1};

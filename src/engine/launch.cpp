@@ -1,7 +1,10 @@
 #include "engine/launch.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
+#include <string_view>
+#include <utility>
 
 #include "engine/kernel.h"
 #include "engine/run/grid.h"
@@ -14,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Grid::Clock::duration kLongestPatience = 1s;
+constexpr Grid::Clock::duration kPatienceOnceStuck = 50us;
 // A spin that reads the clock may have a time limit. The clock leaps by a second, then by four, and so on for 6 days.
 constexpr int kClockLeaps = 10;
 // cooperative_groups keeps a size and a barrier word there.
@@ -50,12 +54,19 @@ std::string in_block_order(Grid& grid, std::map<uint64_t, std::string> Worker::*
 
 Execution::Execution(const Launch& launch, DeviceState& device) : grid_(std::make_unique<Grid>(launch, device)) {
   if (launch.cooperative) grid_->workspace = grid_workspace(*launch.kernel, device.ordinal);
+  Kernel& kernel = *launch.kernel;
+  if (!kernel.traced_lines) kernel.traced_lines = std::make_shared<TracedLines>(kernel);
+  grid_->traces_all = kernel.traced_lines->is_worth_tracing(launch.grid.volume()) || launch.traces_all;
 }
 
 Execution::~Execution() = default;
 
-bool Execution::advance() {
+bool Execution::advance(Patience patience) {
   Grid& grid = *grid_;
+  if (const auto since = std::exchange(stuck_since_, std::nullopt)) {
+    grid.advance_clock(std::chrono::nanoseconds(Grid::Clock::now() - *since).count());
+    grid.patience = kPatienceOnceStuck;
+  }
   copy_addressed_parameters(grid);
   for (int leaps = 0;;) {
     grid.run();
@@ -76,13 +87,35 @@ bool Execution::advance() {
       return true;
     } else if (grid.fill_device()) {
       continue;
-    } else if (is_timed && leaps < kClockLeaps) {
-      grid.advance_clock(uint64_t{1'000'000'000} << (2 * leaps++));
     } else {
       hang_ = watch.describe();
-      return false;
+      const bool may_be_helped = patience == Patience::wait_for_others && polls_global_memory();
+      if (may_be_helped || !is_timed || leaps == kClockLeaps) break;
+      grid.advance_clock(uint64_t{1'000'000'000} << (2 * leaps++));
     }
   }
+  stuck_since_ = Grid::Clock::now();
+  return false;
+}
+
+bool Execution::polls_global_memory() const {
+  const auto is_global = [](const findings::Poll& poll) { return poll.object.id != 0; };
+  return hang_.polls.size() == Watch::kMostPolls || std::ranges::any_of(hang_.polls, is_global);
+}
+
+uint64_t Execution::polled_state() {
+  uint64_t hash = 0;
+  for (Worker& worker : grid_->workers) {
+    for (auto& [key, trace] : worker.tracer.traces) {
+      const memory::Allocation& allocation = *trace.allocation;
+      if (!allocation.live || (trace.line->use != streams::Use::atomic_read && !trace.line->polls)) continue;
+      trace.bytes.for_each_page([&](uint64_t page, const streams::PageBytes& bytes) {
+        const std::byte* start = allocation.data + (page * streams::kPage + bytes.hull().begin - allocation.address);
+        hash = 31 * hash + std::hash<std::string_view>{}({reinterpret_cast<const char*>(start), bytes.hull().size()});
+      });
+    }
+  }
+  return hash;
 }
 
 /// Drops the shadows of allocations that are now written throughout, and shows the host what was left for it.
@@ -108,6 +141,7 @@ LaunchResult Execution::finish() {
   for (Worker& worker : grid.workers) {
     for (const auto& block : worker.blocks()) worker.output[block->index] = block->output;
     if (&worker.log != &log) log.absorb(worker.log);
+    result.traces.merge(worker.tracer.traces);
   }
   grid.races->finish(grid.trapped_block(), result.findings);
   const bool hangs = result.trap == Trap::none && !grid.has_ended();

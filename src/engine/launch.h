@@ -2,14 +2,17 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/program.h"
+#include "engine/traces.h"
 #include "findings/finding.h"
 
 namespace warpsan::engine {
@@ -37,6 +40,7 @@ struct Launch {
   unsigned workers = 0;  ///< Host threads to use; 0 for one on each core.
   findings::StackId stack = 0;
   const std::atomic<bool>* stop = nullptr;  ///< Once set, the launch ends with a finding that says where it was.
+  bool traces_all = false;  ///< Other work may overlap the launch, so a sample of its blocks will not do.
 };
 
 /// Why a launch ended early. Each but `unsupported` and `hang` is a sticky error on a GPU.
@@ -59,7 +63,11 @@ struct LaunchResult {
   std::string output;                       ///< From printf, in the order of the blocks.
   std::string error_output;                 ///< The messages of failed asserts.
   bool read_clock = false;
+  Traces traces;
 };
+
+/// Whether anything outside a stuck launch may still help it. If not, time leaps for a spin that has a time limit.
+enum class Patience : bool { none, wait_for_others };
 
 class Grid;
 
@@ -73,7 +81,11 @@ class Execution {
   Execution& operator=(const Execution&) = delete;
 
   /// Runs until the launch ends or is asked to stop, and gives true; or until it is stuck, and gives false.
-  bool advance();
+  bool advance(Patience patience = Patience::none);
+  /// While it is stuck: whether it reads memory that the host or other work could change.
+  bool polls_global_memory() const;
+  /// A hash of the global memory that it has read with volatile or atomic accesses, as that is now.
+  uint64_t polled_state();
   /// While it is stuck: where its threads are, and what they keep reading.
   const findings::Hang& hang() const { return hang_; }
   /// If the launch is stuck, that is its last finding.
@@ -84,6 +96,7 @@ class Execution {
 
   std::unique_ptr<Grid> grid_;
   findings::Hang hang_;
+  std::optional<std::chrono::steady_clock::time_point> stuck_since_;
 };
 
 /// Returns when the launch has ended or is stuck.

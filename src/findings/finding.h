@@ -8,6 +8,7 @@
 #include "findings/host_evidence.h"
 #include "findings/places.h"
 #include "findings/race_evidence.h"
+#include "findings/stream_evidence.h"
 #include "findings/sync_evidence.h"
 #include "findings/undefined_evidence.h"
 
@@ -24,6 +25,8 @@ using Evidence = std::variant<
     BadLifecycle,
     FailedCall,
     UnsupportedUse,
+    StreamRace,
+    BadGraphCall,
     BadAccess,
     UndefinedUse,
     BarrierDivergence,

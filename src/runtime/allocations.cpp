@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/pointers.h"
+#include "runtime/schedule/schedule.h"
 #include "support/align.h"
 
 namespace warpsan::runtime {
@@ -81,6 +82,7 @@ std::shared_ptr<memory::Allocation> find_to_free(Call& call, const void* pointer
 
 void release(Runtime& runtime, memory::Allocation& allocation, const findings::Origin& origin) {
   const findings::Object& object = allocation.object;
+  if (allocation.live) runtime.schedule->races.forget(allocation);
   if (!runtime.memory.release(allocation, origin)) return;
   runtime.devices[object.device]->used_bytes -= device_bytes_taken(object.kind, object.size);
   const auto details = runtime.allocation_details.extract(object.id);

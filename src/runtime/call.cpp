@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "runtime/errors.h"
+#include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {
 namespace {
@@ -37,6 +38,12 @@ class HiddenFromProgram {
 
 }  // namespace
 
+Call::~Call() {
+  if (is_nested_) return;
+  runtime_.schedule->races.settle();
+  this_thread().in_call = false;
+}
+
 cudaError_t Call::run(const char* name, DefaultStream default_stream, Body body, void* arguments) {
   const HiddenFromProgram hidden;
   Call call(name, default_stream);
@@ -45,6 +52,7 @@ cudaError_t Call::run(const char* name, DefaultStream default_stream, Body body,
     body(call, arguments);
     return cudaSuccess;
   } catch (const Failure& failure) {
+    if (failure.error == cudaErrorNotReady) return failure.error;  // It is not kept as the last error (observed).
     call.runtime_.history.has_failure = true;
     return this_thread().last_error = failure.error;
   } catch (const std::exception& error) {
@@ -100,6 +108,7 @@ const std::shared_ptr<Stream>& Call::default_stream(DefaultStream which) {
   if (!stream) {
     stream = runtime_.streams.create(current.ordinal(), origin());
     stream->kind = Stream::Kind::per_thread;
+    runtime_.schedule->races.stream_created(*stream);
   }
   return stream;
 }
@@ -167,9 +176,12 @@ findings::FindingId Call::cause_of_null_pointer() {
 }
 
 void Call::run_unlocked(const std::function<void()>& code) {
+  runtime_.schedule->races.settle();
+  this_thread().in_call = false;
   lock_.unlock();
   code();
   lock_.lock();
+  this_thread().in_call = true;
 }
 
 void Call::fail_for_null(const char* argument) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 #include "findings/finding.h"
 #include "runtime/runtime.h"
@@ -22,12 +23,23 @@ Pointer as_pointer(uint64_t address) {
   return reinterpret_cast<Pointer>(address);
 }
 
+/// A call that has been made, kept cheaply in case a finding names it.
+struct Caller {
+  const char* name = "";
+  findings::StackId stack = 0;
+
+  findings::Origin origin() const { return {.call = name, .stack = stack}; }
+};
+
 /// Looks up a call's arguments and reports what is wrong with them. Every `fail` and every failed look-up throws,
 /// and `run` turns that into the call's error code, so an API function reads as its successful path.
 class Call {
  public:
   /// For reporting alone. A call of the API goes through `run`.
   Call(const char* name, DefaultStream default_stream) : name_(name), default_stream_(default_stream) {}
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
 
   using Body = void (*)(Call&, void* arguments);
   static cudaError_t run(const char* name, DefaultStream default_stream, Body body, void* arguments);
@@ -40,7 +52,10 @@ class Call {
   Runtime& runtime() const { return runtime_; }
   std::string_view name() const { return name_; }
   findings::StackId stack();
-  findings::Origin origin() { return {.call = name_, .stack = stack()}; }
+  Caller caller() { return {name_, stack()}; }
+  findings::Origin origin() { return caller().origin(); }
+  /// Takes on another call's name and stack, and gives those that it had.
+  Caller act_as(Caller other) { return {std::exchange(name_, other.name), std::exchange(stack_, other.stack)}; }
 
   /// The thread's current device, ready for work: this is where a sticky error ends a call.
   Device& device();
@@ -50,6 +65,13 @@ class Call {
   std::shared_ptr<Stream> stream(cudaStream_t handle);
   std::shared_ptr<Event> event(cudaEvent_t handle) { return find(runtime_.events, handle); }
   std::shared_ptr<Pool> pool(cudaMemPool_t handle) { return find(runtime_.pools, handle); }
+  template <typename T>
+  std::shared_ptr<T> find(const HandleTable<T>& table, const void* handle) {
+    device();
+    std::shared_ptr<T> found = table.find(address_of(handle));
+    if (found && !found->destroyed) return found;
+    fail_for_handle(T::kNoun, address_of(handle), found.get(), table.was_issued(address_of(handle)));
+  }
 
   template <typename T>
   T& deref(T* pointer, const char* argument) {
@@ -93,19 +115,12 @@ class Call {
   [[noreturn]] void fail_for_handle(std::string_view noun, uint64_t handle, const Resource* found, bool was_issued);
   [[noreturn]] void fail_for_foreign(std::string_view noun, const Resource& resource, int ordinal);
 
-  template <typename T>
-  std::shared_ptr<T> find(const HandleTable<T>& table, const void* handle) {
-    device();
-    std::shared_ptr<T> found = table.find(address_of(handle));
-    if (found && !found->destroyed) return found;
-    fail_for_handle(T::kNoun, address_of(handle), found.get(), table.was_issued(address_of(handle)));
-  }
-
   const char* name_;
   DefaultStream default_stream_;
   Runtime& runtime_ = Runtime::instance();
   std::unique_lock<std::recursive_mutex> lock_{runtime_.mutex};
   findings::StackId stack_ = 0;
+  bool is_nested_ = std::exchange(this_thread().in_call, true);
 };
 
 }  // namespace warpsan::runtime

@@ -1,6 +1,8 @@
 // Streams, events and memory pools, and the handles by which a program names them.
 #pragma once
 
+#include <driver_types.h>
+
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -20,14 +22,23 @@ struct Resource {
   std::optional<findings::Origin> destroyed;
 };
 
-struct Stream : Resource {
+struct CapturedRecord;
+struct Milestone;
+
+struct Stream : Resource, std::enable_shared_from_this<Stream> {
   static constexpr std::string_view kNoun = "stream";
   static constexpr uint64_t kFirstHandle = 0x5713'0000'0000'0000;
-  enum class Kind : uint8_t { legacy, per_thread, created };
+  enum class Kind : uint8_t { legacy, per_thread, created, graph_branch };
+
+  /// Whether it waits for the legacy stream, and that for it.
+  bool is_blocking() const {
+    return kind == Kind::per_thread || (kind == Kind::created && (flags & cudaStreamNonBlocking) == 0);
+  }
 
   Kind kind = Kind::created;
   unsigned flags = 0;
   int priority = 0;
+  std::shared_ptr<const uint32_t> place_in_order;  ///< Its streams::StreamId, from its first use.
 };
 
 struct Event : Resource {
@@ -36,6 +47,8 @@ struct Event : Resource {
 
   unsigned flags = 0;
   std::optional<std::chrono::steady_clock::time_point> recorded_at;
+  std::shared_ptr<Milestone> milestone;
+  std::shared_ptr<CapturedRecord> captured;
 };
 
 struct Pool : Resource {

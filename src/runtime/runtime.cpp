@@ -8,8 +8,10 @@
 #include <sstream>
 
 #include "device/compatibility.h"
+#include "runtime/graphs/graph.h"
 #include "runtime/host/faults.h"
 #include "runtime/leaks.h"
+#include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {
 namespace {
@@ -63,7 +65,7 @@ ThreadState& this_thread() {
   return state;
 }
 
-Runtime::Runtime() {
+Runtime::Runtime() : schedule(std::make_shared<Schedule>()), graphs(std::make_shared<Graphs>()) {
   channel.mark_attached();
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   created_runtime = this;
@@ -110,7 +112,9 @@ void Runtime::flush_output(Device& device) {
 void finish_process(int status) {
   Runtime* runtime = Runtime::if_created();
   if (runtime == nullptr || runtime->forked) return;
-  const std::scoped_lock lock(runtime->mutex);
+  Call call("exit", DefaultStream::legacy);
+  runtime->schedule->backlog.finish(call);
+  runtime->graphs->release_idle_memory(*runtime);
   for (const auto& device : runtime->devices) {
     if (!device->unflushed_output.empty()) {
       runtime->channel.note(

@@ -24,12 +24,16 @@ namespace warpsan::runtime {
 
 inline constexpr int kCuda12 = 12000, kCuda13 = 13000;
 
+struct Graphs;
+class Schedule;
+
 /// Trivially destructible, since static destructors still make calls after a thread's own have run.
 struct ThreadState {
   cudaError_t last_error = cudaSuccess;
   int device = 0;
   uint64_t serial = 0;  ///< Given at the thread's first call, from 1.
   bool in_host_function = false;
+  bool in_call = false;  ///< It holds the lock, and runs warpsan's code.
 };
 
 ThreadState& this_thread();
@@ -94,6 +98,8 @@ class Runtime {
   HandleTable<Pool> pools;
   std::unordered_map<uint64_t, AllocationDetails> allocation_details;  ///< By id.
   History history;
+  const std::shared_ptr<Schedule> schedule;
+  const std::shared_ptr<Graphs> graphs;
 
  private:
   Runtime();

@@ -32,8 +32,16 @@ void copy_row(const Row& to, const Row& from, uint64_t bytes, memory::Definednes
                       from.allocation != nullptr ? copied : bytes);
 }
 
-void fill_row(const Row& to, std::byte value, uint64_t bytes) {
-  std::fill_n(to.data(), bytes, value);
+void fill_row(const Row& to, const Fill& fill) {
+  const uint64_t bytes = fill.extent.width;
+  std::byte* data = to.data();
+  if (fill.element_bytes == 1) {
+    std::fill_n(data, bytes, static_cast<std::byte>(fill.value));
+  } else {
+    for (uint64_t i = 0; i < bytes; ++i) {
+      data[i] = static_cast<std::byte>(fill.value >> (i & (fill.element_bytes - 1)) * 8);
+    }
+  }
   if (to.allocation != nullptr) to.allocation->defined.define(to.address - to.allocation->address, bytes);
 }
 
@@ -54,8 +62,7 @@ std::optional<findings::UndefinedUse> transfer(const Copy& copy) {
 }
 
 void transfer(const Fill& fill) {
-  for_each_row(fill.extent,
-               [&](uint64_t row, uint64_t slice) { fill_row({fill.to, row, slice}, fill.value, fill.extent.width); });
+  for_each_row(fill.extent, [&](uint64_t row, uint64_t slice) { fill_row({fill.to, row, slice}, fill); });
   if (fill.to.allocation) fill.to.allocation->defined.refresh();
 }
 

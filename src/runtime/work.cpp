@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/allocations.h"
+#include "runtime/schedule/schedule.h"
 #include "runtime/transfer.h"
 
 namespace warpsan::runtime {
@@ -59,25 +59,7 @@ class Executor {
  public:
   Executor(Call& call, Device& device) : call_(call), device_(device) {}
 
-  void operator()(const KernelLaunch& launch) const {
-    if (device_.fault) return;
-    Runtime& runtime = call_.runtime();
-    Runtime::flush_output(device_);
-    const findings::Channel::RunningLaunch running(runtime.channel);
-    const engine::LaunchResult result = engine::run({.kernel = launch.function->kernel,
-                                                     .grid = launch.grid,
-                                                     .block = launch.block,
-                                                     .dynamic_shared_bytes = launch.dynamic_shared_bytes,
-                                                     .parameters = launch.parameters,
-                                                     .resident_blocks = launch.resident_blocks,
-                                                     .cooperative = launch.cooperative,
-                                                     .seed = runtime.options.seed,
-                                                     .workers = runtime.options.workers,
-                                                     .stack = call_.stack(),
-                                                     .stop = &runtime.channel.stop_requested()},
-                                                    device_.state);
-    take(result);
-  }
+  void operator()(const KernelLaunch&) const {}
 
   void operator()(const Copy& copy) const {
     if (device_.fault) return;
@@ -103,41 +85,45 @@ class Executor {
   }
 
   void operator()(const StreamAllocation&) const {}
-  void operator()(const StreamFree& free) const { release(call_.runtime(), *free.allocation, call_.origin()); }
+  void operator()(const StreamFree& free) const {
+    call_.runtime().schedule->release_soon(call_.runtime(), free.allocation, call_.origin());
+  }
   void operator()(const EventRecord& record) const { record.event->recorded_at = std::chrono::steady_clock::now(); }
   void operator()(const EventWait&) const {}
 
  private:
-  void take(const engine::LaunchResult& result) const {
-    const cudaError_t error = error_for(result.trap);
-    findings::FindingId last = 0;
-    for (const findings::Finding& finding : result.findings) last = report_from_work(call_, finding, error);
-    if (error != cudaSuccess) device_.fault = Fault{.error = error, .cause = last};
-    if (result.read_clock) note_timing(call_.runtime());
-    if (device_.state.heap_used != 0) device_.heap_is_fixed = true;
-    device_.unflushed_output += result.output;
-    device_.unflushed_errors += result.error_output;
-  }
-
   Call& call_;
   Device& device_;
 };
 
-int ordinal_of(const Device* device) { return device->ordinal(); }
-int ordinal_of(const Resource* resource) { return resource->device; }
-
 }  // namespace
 
-void submit(Call& call, Stream& stream, const Work& work) {
-  std::visit(Executor(call, call.device_at(stream.device)), work);
+void perform(Call& call, Device& device, const Work& work) { std::visit(Executor(call, device), work); }
+
+engine::Launch launch_for_engine(Call& call, const KernelLaunch& launch) {
+  Runtime& runtime = call.runtime();
+  return {.kernel = launch.function->kernel,
+          .grid = launch.grid,
+          .block = launch.block,
+          .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+          .parameters = launch.parameters,
+          .resident_blocks = launch.resident_blocks,
+          .cooperative = launch.cooperative,
+          .seed = runtime.options.seed,
+          .workers = runtime.options.workers,
+          .stack = call.stack(),
+          .stop = &runtime.channel.stop_requested()};
 }
 
-void wait(Call& call, Awaited awaited, Waiting waiting) {
-  Device& device = call.device_at(std::visit([](const auto* what) { return ordinal_of(what); }, awaited));
-  if (waiting == Waiting::block) Runtime::flush_output(device);
-  if (!device.fault) return;
-  device.fault->seen_by_host = true;
-  call.fail_because(device.fault->cause, device.fault->error);
+void take_result(Call& call, Device& device, const engine::LaunchResult& result) {
+  const cudaError_t error = error_for(result.trap);
+  findings::FindingId last = 0;
+  for (const findings::Finding& finding : result.findings) last = report_from_work(call, finding, error);
+  if (error != cudaSuccess) device.fault = Fault{.error = error, .cause = last};
+  if (result.read_clock) note_timing(call.runtime());
+  if (device.state.heap_used != 0) device.heap_is_fixed = true;
+  device.unflushed_output += result.output;
+  device.unflushed_errors += result.error_output;
 }
 
 void note_timing(Runtime& runtime) {

@@ -36,7 +36,8 @@ struct Copy {
 struct Fill {
   Region to;
   Extent extent;
-  std::byte value{};
+  uint32_t value = 0;  ///< Its low `element_bytes` are repeated.
+  uint32_t element_bytes = 1;
 };
 
 struct KernelLaunch {
@@ -51,6 +52,7 @@ struct KernelLaunch {
 struct HostFunction {
   /// Is given the device's sticky error, if it has one.
   std::function<void(cudaError_t)> run;
+  cudaHostNodeParams parameters{};  ///< What `run` calls, unless it is a callback.
 };
 
 /// The memory has its address already; this is the point in the stream from which it may be used.
@@ -64,24 +66,36 @@ struct StreamFree {
 
 struct EventRecord {
   std::shared_ptr<Event> event;
+  bool is_external = false;  ///< A capture is to make a node of it.
 };
 
 struct EventWait {
   std::shared_ptr<Event> event;
+  bool is_external = false;
 };
 
 using Work = std::variant<KernelLaunch, Copy, Fill, HostFunction, StreamAllocation, StreamFree, EventRecord, EventWait>;
 
-/// Does the work at once. As on a GPU, the host hears of a kernel's trap only when it waits.
-void submit(Call& call, Stream& stream, const Work& work);
+enum class HostWaits : uint8_t { no, for_earlier_work, until_done };
 
-using Awaited = std::variant<const Device*, const Stream*, const Event*>;
+/// Does the work, at once if it can, or adds it to the stream's capture. As on a GPU, the host hears of a kernel's trap
+/// only when it waits.
+void submit(Call& call, Stream& stream, Work work, HostWaits waits = HostWaits::no);
 
-/// A query succeeds at once, since work is done as it is submitted, and tells the host as much as blocking would.
+using Awaited = std::variant<const Device*, Stream*, const Event*>;
+
+/// A query that succeeds tells the host as much as blocking would. It fails only behind a kernel that is parked.
 enum class Waiting : uint8_t { block, query };
 
 /// Fails the call if a kernel has trapped. Blocking also writes what kernels have printed.
 void wait(Call& call, Awaited awaited, Waiting waiting = Waiting::block);
+
+// For the schedule, when a piece of work has its turn.
+
+/// Any work but a kernel.
+void perform(Call& call, Device& device, const Work& work);
+engine::Launch launch_for_engine(Call& call, const KernelLaunch& launch);
+void take_result(Call& call, Device& device, const engine::LaunchResult& result);
 
 /// Says, once in a run, that times are not a GPU's.
 void note_timing(Runtime& runtime);

@@ -4,6 +4,7 @@
 
 #include "compile/address_layout.h"
 #include "engine/access/part.h"
+#include "engine/access/tracing.h"
 #include "engine/kernel.h"
 #include "engine/run/results.h"
 
@@ -49,6 +50,12 @@ inline bool lies_in_frame(const isa::Op* op, const Warp& warp, uint64_t address,
          is_in_scope(code, object, site_of(op, warp).instruction->site);
 }
 
+inline void trace_if_wanted(const isa::Op* op, Warp& warp, const Part& part) {
+  if (part.region->exposure >= warp.least_traced) [[unlikely]] {
+    trace_access(op, warp, part.region, part.offset, part.pattern, part.lanes);
+  }
+}
+
 /// An access that meets an undefined value has made the warp careful, and the ops after it must be stepped through.
 inline void finish_access(const isa::Op* op, Warp& warp) {
   if (warp.careful) [[unlikely]] {
@@ -71,6 +78,7 @@ struct DirectAccess {
         !is_aligned(address, pattern, Action::kBytes)) [[unlikely]] {
       return access_slowly(op, lanes);
     }
+    trace_if_wanted(op, warp, {region, offset, pattern, warp.active});
     Action::template in_region<Simd, true>(op, warp, {region, offset, pattern, warp.active});
     finish_access(op, warp);
   }
@@ -99,6 +107,7 @@ void perform_part(const isa::Op* op, Warp& warp, const Part& part) {
   if constexpr (Action::kWorksOnStack) {
     if (part.region == nullptr) return Action::template on_stack<isa::Baseline, false>(op, warp, part);
   }
+  trace_if_wanted(op, warp, part);
   Action::template in_region<isa::Baseline, false>(op, warp, part);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/access/global_regions.h"
 
+#include "engine/access/tracing.h"
 #include "engine/race_check/launch_races.h"
 
 namespace warpsan::engine {
@@ -17,6 +18,7 @@ const Region* GlobalRegions::find(const memory::AddressSpace& memory, const Laun
       allocation->object.kind == findings::ObjectKind::device_heap ? heap_block_ : entries_[allocation->address];
   entry.region = {allocation->address, allocation->size(), allocation->data, &allocation->defined, allocation.get()};
   entry.region.race_triggers = races.triggers(*allocation);
+  entry.region.exposure = exposure_of(allocation->object.kind);
   entry.allocation = std::move(allocation);
   return &entry.region;
 }

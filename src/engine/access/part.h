@@ -15,6 +15,9 @@ namespace warpsan::engine {
 
 class Warp;
 
+/// Who besides the launch may use an object while it runs.
+enum class Exposure : uint8_t { none, streams, host };
+
 /// An object that warps share: an allocation, or one of a block's shared arrays.
 struct Region {
   uint64_t address = 0;
@@ -24,6 +27,7 @@ struct Region {
   memory::Allocation* allocation = nullptr;  ///< Null for a shared array.
   uint32_t shared_array = 0;
   uint32_t race_triggers = 0;  ///< See RaceTriggers.
+  Exposure exposure = Exposure::none;
 };
 
 inline constexpr Region kNoRegion;

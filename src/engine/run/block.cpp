@@ -105,6 +105,8 @@ void Block::start_warp(Warp& warp) {
     for (auto& calls : storage.calls) calls.clear();
     for (auto& saved : storage.saved) saved.clear();
   }
+  const bool is_traced = worker->grid.traces_all || is_sampled(index, launch().grid.volume());
+  warp.least_traced = is_traced ? Exposure::streams : Exposure::host;
   unstarted_warps_ &= ~lane_bit(warp.index);
   warp.start(storage, low_bits(size_.volume() - warp.index * kWarpSize), kernel.start_of(kernel.code.entry));
 }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "engine/access/global_regions.h"
+#include "engine/access/tracing.h"
 #include "engine/launch.h"
 #include "engine/race_check/launch_races.h"
 #include "engine/run/block.h"
@@ -45,6 +46,7 @@ class Worker {
   const unsigned number;
   FindingLog log;
   GlobalRegions regions;
+  Tracer tracer;
   std::map<uint64_t, std::string> output, error_output;  ///< By block.
 
  private:
@@ -88,6 +90,7 @@ class Grid {
   std::vector<std::byte> parameters;
   uint64_t workspace = 0;  ///< The address of a cooperative launch's grid barrier.
   LaunchRaces::Handle races;
+  bool traces_all = false;
   std::deque<Worker> workers;
   Clock::duration patience;
   Watch* watch = nullptr;  ///< While one is kept, the clock stands still.

@@ -16,6 +16,8 @@ namespace {
 // Waking a sleeping thread takes tens of microseconds, and launches often follow each other sooner than that.
 constexpr int kSpinsBeforeSleep = 2000;
 
+constinit thread_local bool is_helper = false;
+
 void wait_until(const std::atomic<unsigned>& word, unsigned wanted) {
   int spins = 0;
   for (unsigned seen = word.load(); seen != wanted; seen = word.load()) {
@@ -42,13 +44,11 @@ struct Pool {
   }
 
   void add_thread() {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     std::atomic<unsigned>& flag = has_job.emplace_back();
-    std::thread(&Pool::serve, this, std::ref(flag), has_job.size()).detach();
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    start_thread([this, &flag, number = has_job.size()] {
+      is_helper = true;
+      serve(flag, number);
+    });
   }
 };
 
@@ -62,6 +62,23 @@ Pool& pool() {
 }
 
 }  // namespace
+
+void start_thread(std::function<void()> body) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // Guarded pages raise these two.
+  sigdelset(&blocked, SIGSEGV);
+  sigdelset(&blocked, SIGTRAP);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  std::thread([body = std::move(body)] {
+    pthread_setname_np(pthread_self(), kThreadName);
+    body();
+  }).detach();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+bool is_helper_thread() { return is_helper; }
 
 unsigned core_count() {
   static const unsigned count = [] {

@@ -4,6 +4,12 @@
 
 namespace warpsan::engine {
 
+inline constexpr const char* kThreadName = "warpsan";
+
+/// A detached thread of that name, which takes none of the program's signals.
+void start_thread(std::function<void()> body);
+bool is_helper_thread();
+
 /// The cores that this process may use.
 unsigned core_count();
 

@@ -21,6 +21,7 @@ namespace warpsan::engine {
 class Block;
 class Kernel;
 struct Region;
+enum class Exposure : uint8_t;
 
 /// One lane of a register, with what is known about it.
 struct LaneValue {
@@ -117,6 +118,7 @@ class Warp : public isa::Lanes {
   LastStore last_store;
   bool careful = false;         ///< Some register may be undefined, or the block is being watched.
   bool changed_memory = false;  ///< By an atomic, since the last turn of a polling loop.
+  Exposure least_traced{};
 
   uint32_t index = 0;
   Block* block = nullptr;

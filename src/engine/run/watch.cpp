@@ -19,7 +19,6 @@ using compile::MbarrierBits;
 // More distinct states than this, and the launch is taken to be getting somewhere.
 constexpr size_t kStatesForAnyLaunch = 5000;
 constexpr size_t kStatesPerWarp = 200;
-constexpr size_t kMostPolls = 4;
 
 uint64_t mix(uint64_t hash, uint64_t value) { return std::rotl(hash ^ value, 23) * 0x9E3779B97F4A7C15; }
 

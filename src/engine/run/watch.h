@@ -19,6 +19,8 @@ class Grid;
 
 class Watch {
  public:
+  static constexpr size_t kMostPolls = 4;
+
   explicit Watch(Grid& grid);
 
   /// Runs the grid for as long as it takes to tell.

@@ -1,8 +1,9 @@
 #include "runtime/allocations.h"
 #include "runtime/api/entry.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/host/faults.h"
 #include "runtime/pointers.h"
-#include "runtime/work.h"
+#include "runtime/schedule/schedule.h"
 #include "support/align.h"
 
 namespace warpsan::runtime {
@@ -15,6 +16,7 @@ using findings::ObjectKind;
 void allocate_to(Call& call, void** pointer, ObjectKind kind, size_t size, unsigned host_flags = 0) {
   Device& device = call.device();
   void*& result = call.deref(pointer, kind == ObjectKind::pinned ? "ptr" : "devPtr") = nullptr;
+  require_safe_during_capture(call);
   if (size != 0) result = as_pointer(allocate(call, device, kind, size, {.host_flags = host_flags})->address);
 }
 
@@ -51,20 +53,27 @@ void cudaHostAlloc(Call& call, void** pointer, size_t size, unsigned flags) {
 void cudaMallocHost(Call& call, void** pointer, size_t size) { cudaHostAlloc(call, pointer, size, 0); }
 
 /// Freeing waits for the device, unless the memory is from a pool.
-void free_now(Call& call, memory::Allocation& allocation) {
-  const AllocationDetails* details = details_of(call.runtime(), allocation);
-  if (details == nullptr || !details->pool) wait(call, &call.device_at(allocation.object.device));
-  release(call.runtime(), allocation, call.origin());
+void free_now(Call& call, const std::shared_ptr<memory::Allocation>& allocation) {
+  Runtime& runtime = call.runtime();
+  const AllocationDetails* details = details_of(runtime, *allocation);
+  if (details != nullptr && details->pool) {
+    runtime.schedule->races.check_free(call, *allocation);
+  } else {
+    wait(call, &call.device_at(allocation->object.device));
+  }
+  runtime.schedule->release_soon(runtime, allocation, call.origin());
 }
 
 void cudaFree(Call& call, void* pointer) {
   call.device();
-  if (pointer != nullptr) free_now(call, *find_to_free(call, pointer, {ObjectKind::device, ObjectKind::managed}));
+  require_safe_during_capture(call);
+  if (pointer != nullptr) free_now(call, find_to_free(call, pointer, {ObjectKind::device, ObjectKind::managed}));
 }
 
 void cudaFreeHost(Call& call, void* pointer) {
   call.device();
-  if (pointer != nullptr) free_now(call, *find_to_free(call, pointer, {ObjectKind::pinned}));
+  require_safe_during_capture(call);
+  if (pointer != nullptr) free_now(call, find_to_free(call, pointer, {ObjectKind::pinned}));
 }
 
 void require_unregistered(Call& call, uint64_t start, uint64_t size) {
@@ -90,12 +99,13 @@ void cudaHostRegister(Call& call, std::byte* pointer, size_t size, unsigned flag
   call.require_at_most(accessible_bytes(address_of(pointer), size, false), "size", size);
   const auto allocation = call.runtime().memory.adopt(
       pointer, {.kind = ObjectKind::registered, .size = size, .device = device.ordinal(), .allocated = call.origin()});
+  call.runtime().schedule->races.memory_registered(*allocation);
   if (flags != 0) call.runtime().allocation_details[allocation->object.id].host_flags = flags;
 }
 
 void cudaHostUnregister(Call& call, void* pointer) {
   call.device();
-  free_now(call, *find_to_free(call, pointer, {ObjectKind::registered}, cudaErrorHostMemoryNotRegistered));
+  free_now(call, find_to_free(call, pointer, {ObjectKind::registered}, cudaErrorHostMemoryNotRegistered));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Which of these make the host wait: CUDA Runtime API, "API synchronization behavior".
 #include <optional>
 
+#include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
 #include "runtime/loading.h"
 #include "runtime/pointers.h"
@@ -62,29 +63,37 @@ void check_volume(Call& call, const cudaPitchedPtr& volume, const cudaPos& posit
   }
 }
 
-void copy(Call& call, Copy wanted, cudaMemcpyKind kind, Async async) {
-  const auto stream = call.stream(async.value_or(nullptr));
+bool is_managed(const Region& region) {
+  return region.allocation && region.allocation->object.kind == findings::ObjectKind::managed;
+}
+
+HostWaits waiting_for(const Copy& copy, Async async) {
+  const auto& [to, from, extent] = copy;
+  const bool is_between_hosts = is_on_host(to) && is_on_host(from) && !is_managed(to) && !is_managed(from);
+  if (!to.allocation || is_between_hosts) return HostWaits::until_done;
+  if (async || (!is_on_host(to) && !is_on_host(from))) return HostWaits::no;
+  // An upload from pageable memory returns once its source is staged, perhaps before it reaches the device.
+  return is_on_host(to) || from.allocation ? HostWaits::until_done : HostWaits::for_earlier_work;
+}
+
+Copy checked(Call& call, Copy wanted, cudaMemcpyKind kind) {
   require_direction(call, kind, static_cast<unsigned>(kind) <= cudaMemcpyDefault);
-  if (wanted.extent.empty()) return;
-  Copy checked = check_copy(call, std::move(wanted), kind);
-  const bool waits = async ? !checked.to.allocation : is_on_host(checked.to) || is_on_host(checked.from);
-  submit(call, *stream, std::move(checked));
-  if (waits) wait(call, stream.get());
+  return wanted.extent.empty() ? Copy{} : check_copy(call, std::move(wanted), kind);
+}
+
+void submit_copy(Call& call, Stream& stream, Copy copy, Async async) {
+  const HostWaits waits = waiting_for(copy, async);
+  if (!copy.extent.empty()) submit(call, stream, std::move(copy), waits);
 }
 
 void copy_linear(Call& call, void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Async async) {
-  copy(call, {region_at(to), region_at(from), {bytes}}, kind, async);
+  const auto stream = call.stream(async.value_or(nullptr));
+  submit_copy(call, *stream, checked(call, {region_at(to), region_at(from), {bytes}}, kind), async);
 }
 
 void copy_volume(Call& call, const cudaMemcpy3DParms& wanted, Async async) {
-  if (wanted.srcArray != nullptr || wanted.dstArray != nullptr) {
-    call.fail_unsupported(findings::UnsupportedUse::What::feature, "CUDA arrays");
-  }
-  const Extent extent{wanted.extent.width, wanted.extent.height, wanted.extent.depth};
-  check_volume(call, wanted.dstPtr, wanted.dstPos, extent, false, cudaErrorInvalidPitchValue);
-  check_volume(call, wanted.srcPtr, wanted.srcPos, extent, true, cudaErrorInvalidPitchValue);
-  copy(call, {region_at(wanted.dstPtr, wanted.dstPos), region_at(wanted.srcPtr, wanted.srcPos), extent}, wanted.kind,
-       async);
+  const auto stream = call.stream(async.value_or(nullptr));
+  submit_copy(call, *stream, checked_copy(call, wanted), async);
 }
 
 void copy_2d(Call& call, void* to, size_t to_pitch, void* from, size_t from_pitch, size_t width, size_t height,
@@ -113,10 +122,6 @@ void copy_3d_peer(Call& call, const cudaMemcpy3DPeerParms* parameters, Async asy
               async);
 }
 
-void* symbol_address(Call& call, const void* symbol, size_t offset) {
-  return as_pointer(find_variable(call, call.device(), symbol)->address + offset);
-}
-
 void copy_to_symbol(Call& call, const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind,
                     Async async) {
   if (bytes == 0) return;
@@ -136,10 +141,9 @@ void copy_from_symbol(Call& call, void* to, const void* symbol, size_t bytes, si
 void fill(Call& call, const Region& region, const Extent& extent, int value, Async async) {
   const auto stream = call.stream(async.value_or(nullptr));
   if (extent.empty()) return;
-  Fill checked{check_device_region(call, region, extent), extent, static_cast<std::byte>(value)};
-  const bool waits = !async && is_on_host(checked.to);
-  submit(call, *stream, std::move(checked));
-  if (waits) wait(call, stream.get());
+  Fill work{check_device_region(call, region, extent), extent, static_cast<uint8_t>(value)};
+  const HostWaits waits = !async && is_on_host(work.to) ? HostWaits::until_done : HostWaits::no;
+  submit(call, *stream, std::move(work), waits);
 }
 
 void fill_linear(Call& call, void* to, int value, size_t bytes, Async async) {
@@ -178,6 +182,21 @@ using Memset2D = Forms<fill_2d, void*, size_t, int, size_t, size_t>;
 using Memset3D = Forms<fill_3d, cudaPitchedPtr, int, cudaExtent>;
 
 }  // namespace
+
+void* symbol_address(Call& call, const void* symbol, size_t offset) {
+  return as_pointer(find_variable(call, call.device(), symbol)->address + offset);
+}
+
+Copy checked_copy(Call& call, const cudaMemcpy3DParms& wanted) {
+  if (wanted.srcArray != nullptr || wanted.dstArray != nullptr) {
+    call.fail_unsupported(findings::UnsupportedUse::What::feature, "CUDA arrays");
+  }
+  const Extent extent{wanted.extent.width, wanted.extent.height, wanted.extent.depth};
+  check_volume(call, wanted.dstPtr, wanted.dstPos, extent, false, cudaErrorInvalidPitchValue);
+  check_volume(call, wanted.srcPtr, wanted.srcPos, extent, true, cudaErrorInvalidPitchValue);
+  return checked(call, {region_at(wanted.dstPtr, wanted.dstPos), region_at(wanted.srcPtr, wanted.srcPos), extent},
+                 wanted.kind);
+}
 
 EntryPoints copy_entry_points() {
   return {

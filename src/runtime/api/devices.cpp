@@ -2,6 +2,7 @@
 
 #include "runtime/allocations.h"
 #include "runtime/api/entry.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/work.h"
 #include "support/align.h"
 
@@ -33,7 +34,10 @@ void cudaInitDevice(Call& call, int ordinal, unsigned device_flags, unsigned fla
   if ((flags & cudaInitDeviceFlagsAreValid) != 0) set_flags(call, device, device_flags);
 }
 
-void cudaDeviceSynchronize(Call& call) { wait(call, &call.device()); }
+void cudaDeviceSynchronize(Call& call) {
+  require_awaitable(call, &call.device());
+  wait(call, &call.device());
+}
 
 void cudaDeviceReset(Call& call) {
   Runtime& runtime = call.runtime();
@@ -46,6 +50,7 @@ void cudaDeviceReset(Call& call) {
   for (const auto& allocation : runtime.memory.live_allocations()) {
     if (allocation->object.device == ordinal) release(runtime, *allocation, origin);
   }
+  runtime.graphs->destroy_all(ordinal, origin);
   runtime.streams.destroy_all(ordinal, origin);
   runtime.events.destroy_all(ordinal, origin);
   runtime.pools.destroy_all(ordinal, origin);

@@ -55,11 +55,14 @@ EntryPoint plain_entry(std::string_view name, Result (*function)(Arguments...)) 
 #define WARPSAN_ENTRY(function) entry<#function, function>()
 
 EntryPoints allocation_entry_points();
+EntryPoints capture_entry_points();
 EntryPoints copy_entry_points();
 EntryPoints device_entry_points();
 EntryPoints error_entry_points();
 EntryPoints event_entry_points();
 EntryPoints function_entry_points();
+EntryPoints graph_entry_points();
+EntryPoints graph_node_entry_points();
 EntryPoints launch_entry_points();
 EntryPoints pointer_entry_points();
 EntryPoints pool_entry_points();

@@ -1,4 +1,5 @@
 #include "runtime/api/entry.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/work.h"
 
 namespace warpsan::runtime {
@@ -29,7 +30,7 @@ void cudaEventRecordWithFlags(Call& call, cudaEvent_t event_handle, cudaStream_t
   const auto stream = call.stream(stream_handle);
   call.require((flags & ~cudaEventRecordExternal) == 0, "flags", flags);
   call.require_on_device(*event, stream->device);
-  submit(call, *stream, EventRecord{event});
+  submit(call, *stream, EventRecord{event, flags != 0});
 }
 
 void cudaEventRecord(Call& call, cudaEvent_t event, cudaStream_t stream) {
@@ -39,10 +40,12 @@ void cudaEventRecord(Call& call, cudaEvent_t event, cudaStream_t stream) {
 template <Waiting How>
 void wait_for_event(Call& call, cudaEvent_t handle) {
   const auto event = call.event(handle);
+  require_awaitable(call, event.get());
   if (event->recorded_at) wait(call, event.get(), How);
 }
 
 auto time_of(Call& call, const Event& event, const char* argument) {
+  require_uncaptured(call, event);
   const bool is_timed = (event.flags & cudaEventDisableTiming) == 0;
   if (is_timed && event.recorded_at) return *event.recorded_at;
   call.fail(cudaErrorInvalidResourceHandle, FailedCall{.problem = is_timed ? FailedCall::Problem::event_not_recorded

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <span>
 
+#include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
 #include "runtime/launch_rules.h"
 #include "runtime/loading.h"
@@ -29,16 +30,13 @@ std::vector<std::byte> pack_parameters(Call& call, const engine::KernelInfo& ker
 
 void launch(Call& call, const void* kernel, const Configuration& configuration, const std::byte* const* arguments,
             bool cooperative) {
-  Device& device = call.device();
-  KernelLaunch work{.function = find_function(call, device, kernel),
-                    .grid = configuration.grid,
-                    .block = configuration.block,
-                    .dynamic_shared_bytes = configuration.dynamic_shared_bytes,
-                    .cooperative = cooperative};
+  const KernelLaunch shape{.grid = configuration.grid,
+                           .block = configuration.block,
+                           .dynamic_shared_bytes = configuration.dynamic_shared_bytes,
+                           .cooperative = cooperative};
+  KernelLaunch work = checked_launch(call, kernel, shape, arguments);
   const auto stream = call.stream(configuration.stream);
-  call.require_on_device(*stream, device.ordinal());
-  admit(call, device, work);
-  work.parameters = pack_parameters(call, info(*work.function->kernel), arguments);
+  call.require_on_device(*stream, this_thread().device);
   submit(call, *stream, std::move(work));
 }
 
@@ -103,6 +101,14 @@ cudaError_t get_kernel(const void** handle, const void* host_stub) {
 }
 
 }  // namespace
+
+KernelLaunch checked_launch(Call& call, const void* kernel, KernelLaunch shape, const std::byte* const* arguments) {
+  Device& device = call.device();
+  shape.function = find_function(call, device, kernel);
+  admit(call, device, shape);
+  shape.parameters = pack_parameters(call, info(*shape.function->kernel), arguments);
+  return shape;
+}
 
 EntryPoints launch_entry_points() {
   return {

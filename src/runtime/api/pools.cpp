@@ -1,6 +1,7 @@
 // The stream-ordered allocator. A pool only keeps count: unlike a real one, it does not hand freed memory out again.
 #include "runtime/allocations.h"
 #include "runtime/api/entry.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/work.h"
 
 namespace warpsan::runtime {
@@ -20,6 +21,7 @@ const std::shared_ptr<Pool>& current_pool(Call& call, Device& device) {
 void allocate_in_order(Call& call, void** pointer, size_t size, const std::shared_ptr<Pool>& pool, Stream& stream) {
   void*& result = call.deref(pointer, "devPtr") = nullptr;
   if (size == 0) return;
+  if (!capture_of(call, stream)) require_safe_during_capture(call);
   const auto allocation = allocate(call, call.device_at(pool->device), ObjectKind::device, size, {.pool = pool});
   result = as_pointer(allocation->address);
   submit(call, stream, StreamAllocation{allocation});

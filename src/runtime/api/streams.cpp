@@ -1,5 +1,7 @@
+#include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
-#include "runtime/work.h"
+#include "runtime/graphs/capture.h"
+#include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {
 namespace {
@@ -19,6 +21,7 @@ void cudaStreamCreateWithPriority(Call& call, cudaStream_t* handle, unsigned fla
   Stream& stream = *call.runtime().streams.create(device.ordinal(), call.origin());
   stream.flags = flags;
   stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+  call.runtime().schedule->races.stream_created(stream);
   result = as_pointer<cudaStream_t>(stream.handle);
 }
 
@@ -37,26 +40,27 @@ void cudaStreamDestroy(Call& call, cudaStream_t handle) {
   call.runtime().streams.destroy(*stream, call.origin());
 }
 
-void cudaStreamSynchronize(Call& call, cudaStream_t stream) { wait(call, call.stream(stream).get()); }
-void cudaStreamQuery(Call& call, cudaStream_t stream) { wait(call, call.stream(stream).get(), Waiting::query); }
+template <Waiting How>
+void wait_for_stream(Call& call, cudaStream_t handle) {
+  const auto stream = call.stream(handle);
+  require_awaitable(call, stream.get());
+  wait(call, stream.get(), How);
+}
 
 void cudaStreamWaitEvent(Call& call, cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   call.require((flags & ~cudaEventWaitExternal) == 0, "flags", flags);
-  submit(call, *call.stream(stream), EventWait{call.event(event)});
+  submit(call, *call.stream(stream), EventWait{call.event(event), flags != 0});
 }
 
 void cudaLaunchHostFunc(Call& call, cudaStream_t stream, cudaHostFn_t function, void* data) {
-  call.deref(function, "fn");
-  const auto run = [=](cudaError_t status) {
-    if (status == cudaSuccess) function(data);
-  };
-  submit(call, *call.stream(stream), HostFunction{run});
+  submit(call, *call.stream(stream), checked_host_function(call, function, data));
 }
 
 void cudaStreamAddCallback(Call& call, cudaStream_t stream, void (*callback)(cudaStream_t, cudaError_t, void*),
                            void* data, unsigned flags) {
   call.deref(callback, "callback");
   call.require(flags == 0, "flags", flags);
+  require_not_capturing(call, *call.stream(stream));
   submit(call, *call.stream(stream), HostFunction{[=](cudaError_t status) { callback(stream, status, data); }});
 }
 
@@ -83,12 +87,15 @@ void cudaStreamSetAttribute(Call& call, cudaStream_t stream, int /*attribute*/, 
   call.deref(value, "value");
 }
 
-void cudaStreamIsCapturing(Call& call, cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  call.stream(stream);
-  call.deref(status, "pCaptureStatus") = cudaStreamCaptureStatusNone;
-}
-
 }  // namespace
+
+HostFunction checked_host_function(Call& call, cudaHostFn_t function, void* data) {
+  call.deref(function, "fn");
+  const auto run = [=](cudaError_t status) {
+    if (status == cudaSuccess) function(data);
+  };
+  return {run, {function, data}};
+}
 
 EntryPoints stream_entry_points() {
   return {
@@ -97,8 +104,8 @@ EntryPoints stream_entry_points() {
       WARPSAN_ENTRY(cudaStreamCreateWithFlags),
       WARPSAN_ENTRY(cudaStreamCreate),
       WARPSAN_ENTRY(cudaStreamDestroy),
-      WARPSAN_ENTRY(cudaStreamSynchronize),
-      WARPSAN_ENTRY(cudaStreamQuery),
+      entry<"cudaStreamSynchronize", wait_for_stream<Waiting::block>>(),
+      entry<"cudaStreamQuery", wait_for_stream<Waiting::query>>(),
       WARPSAN_ENTRY(cudaStreamWaitEvent),
       WARPSAN_ENTRY(cudaLaunchHostFunc),
       WARPSAN_ENTRY(cudaStreamAddCallback),
@@ -107,7 +114,6 @@ EntryPoints stream_entry_points() {
       WARPSAN_ENTRY(cudaStreamGetDevice),
       WARPSAN_ENTRY(cudaStreamGetId),
       WARPSAN_ENTRY(cudaStreamSetAttribute),
-      WARPSAN_ENTRY(cudaStreamIsCapturing),
   };
 }
 

@@ -6,6 +6,7 @@
 #include <csetjmp>
 
 #include "runtime/call.h"
+#include "runtime/schedule/host_access.h"
 #include "support/align.h"
 
 // glibc's other name for sigaction, which this library replaces.
@@ -56,8 +57,11 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
 }
 
 void on_fault(int signal, siginfo_t* info, void* context) {
-  if (probe_recovery != nullptr) siglongjmp(*probe_recovery, 1);
   const int program_errno = errno;
+  const bool can_resume = resume_after_guarded_access(*info, *static_cast<ucontext_t*>(context));
+  errno = program_errno;
+  if (can_resume) return;
+  if (probe_recovery != nullptr) siglongjmp(*probe_recovery, 1);
   if (info->si_code > 0) report_access(*info, *static_cast<ucontext_t*>(context));
   errno = program_errno;
   pass_to_program(signal, info, context);

@@ -1,0 +1,52 @@
+// Gathers a launch's traces. They never hold a byte that was not accessed. Memory that the host can touch is traced
+// in full, and so is device memory if other work could overlap the launch. If none could yet, a sample of the blocks
+// stands for the rest, in case a stream is created later.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "engine/access/part.h"
+#include "engine/traces.h"
+
+namespace warpsan::engine {
+
+class Kernel;
+
+Exposure exposure_of(findings::ObjectKind kind);
+
+class TracedLines {
+ public:
+  explicit TracedLines(Kernel& kernel);
+
+  const TracedLine& of_access(uint32_t index) const { return *by_access_[index]; }
+  /// Counts a launch, and says whether it is one of the first few and small, and so cheap to trace in full.
+  bool is_worth_tracing(uint64_t blocks);
+
+ private:
+  std::deque<TracedLine> lines_;
+  std::vector<const TracedLine*> by_access_;
+  uint64_t launches_ = 0;
+};
+
+/// The stride is prime, so that the sample of a two-dimensional grid is no column.
+inline bool is_sampled(uint64_t block, uint64_t blocks) { return block % 61 == 0 || block + 1 == blocks; }
+
+/// One worker's.
+class Tracer {
+ public:
+  void add(const Kernel& kernel, uint32_t access, const Part& part);
+
+  Traces traces;
+
+ private:
+  Trace& find(const Kernel& kernel, uint32_t access, const Region& region);
+
+  std::vector<Trace*> last_by_access_;
+};
+
+void trace_access(const isa::Op* op, Warp& warp, const Region* region, uint64_t offset,
+                  const memory::AccessPattern& pattern, LaneMask lanes);
+
+}  // namespace warpsan::engine

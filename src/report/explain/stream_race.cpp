@@ -1,0 +1,312 @@
+// Two pieces of work, or one and the host, with nothing to order them.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/explain/host_call.h"
+#include "report/sources.h"
+#include "report/syntax.h"
+
+namespace warpsan::report {
+namespace {
+
+using findings::StreamAccess;
+using findings::StreamInfo;
+using findings::StreamRace;
+using By = StreamAccess::By;
+
+std::string first_argument(const findings::Origin& origin, const Context& context) {
+  return argument({origin.call, origin.stack}, 0, context);
+}
+
+/// One of the two accesses, in words.
+class Side {
+ public:
+  Side(const StreamAccess& access, const Context& context)
+      : access(access),
+        call_place(access.by == By::kernel && !is_added_node()
+                       ? context.place(findings::LaunchInfo{.kernel = access.kernel, .stack = access.call.stack})
+                       : context.place(access.call)),
+        context_(context) {}
+
+  bool is_host() const { return !access.stream; }
+  bool is_in(StreamInfo::Kind kind) const { return access.stream && access.stream->kind == kind; }
+  bool is_added_node() const { return access.call.call.starts_with("cudaGraph"); }
+  /// Where it enters its stream.
+  Place submitted_at() const { return access.graph_launch ? context_.place(*access.graph_launch) : call_place; }
+
+  /// "kernel `sum`", "`cudaMemcpyAsync`", "the host".
+  std::string actor() const {
+    if (access.by == By::kernel) return fmt::format("kernel `{}`", function_name(access.kernel));
+    if (access.by == By::host) return "the host";
+    if (access.by == By::host_function) return "a host function";
+    return is_added_node() ? fmt::format("a {} node", noun()) : fmt::format("`{}`", access.call.call);
+  }
+
+  std::string noun() const {
+    if (access.by == By::kernel) return "kernel";
+    if (access.by == By::copy) return "copy";
+    if (access.by == By::fill) return "memset";
+    return access.by == By::allocation ? "allocation" : "free";
+  }
+
+  std::string verb() const {
+    if (access.by == By::free) return "frees";
+    return access.writes ? "writes" : "reads";
+  }
+
+  /// The stream as the program would write it; empty if that is not known.
+  std::string stream_code() const {
+    if (is_in(StreamInfo::Kind::legacy)) return "0";
+    if (is_in(StreamInfo::Kind::per_thread)) return "cudaStreamPerThread";
+    if (access.graph_launch) return argument({access.graph_launch->call, access.graph_launch->stack}, 1, context_);
+    const auto written = context_.call(call_place, focus().name);
+    if (!written) return "";
+    const std::vector<std::string>& words =
+        written->configuration.empty() ? written->arguments : written->configuration;
+    const bool is_launch_call = access.by == By::kernel && written->configuration.empty();
+    return words.empty() || is_launch_call ? "" : words.back();
+  }
+
+  std::string stream() const {
+    if (is_in(StreamInfo::Kind::graph_branch)) return "a graph";
+    const std::string device = access.stream->device != 0 ? fmt::format(" of device {}", access.stream->device) : "";
+    if (is_in(StreamInfo::Kind::legacy)) return "the default stream" + device;
+    if (is_in(StreamInfo::Kind::per_thread)) return "its thread's default stream" + device;
+    const std::string kind = is_in(StreamInfo::Kind::non_blocking) ? "non-blocking stream" : "stream";
+    if (const std::string code = stream_code(); !code.empty()) return fmt::format("{} `{}`{}", kind, code, device);
+    return fmt::format("the {} created at {}", kind, context_.place(*access.stream->created).brief());
+  }
+
+  /// The line that touches the memory.
+  Label access_label(const std::string& when) const {
+    const std::string role = access.writes ? "write" : "read";
+    const Focus touch{access.writes ? Focus::On::store : Focus::On::load};
+    if (access.site)
+      return {context_.place(*access.site), role, fmt::format("{} by {}, {}", role, actor(), when), touch};
+    if (access.call.call.empty()) return {call_place, role, fmt::format("{} by {}", role, actor()), touch};
+    if (access.by == By::allocation) return {call_place, "allocation", "allocation " + when, focus()};
+    if (access.by == By::free) return {call_place, "free", is_host() ? "free" : "free " + when, focus()};
+    return {call_place, role, is_host() ? role + " by the host" : fmt::format("{} {}", role, when), focus()};
+  }
+
+  Focus focus() const {
+    const bool names_kernel = access.by == By::kernel && !is_added_node();
+    return {Focus::On::call, names_kernel ? syntax::unqualified(function_name(access.kernel)) : access.call.call};
+  }
+
+  const StreamAccess& access;
+  const Place call_place;
+
+ private:
+  const Context& context_;
+};
+
+class Explainer {
+ public:
+  Explainer(const StreamRace& race, const Context& context)
+      : race_(race), context_(context), earlier_(race.earlier, context), later_(race.later, context) {}
+
+  Diagnostic explain() {
+    out_.headline = headline();
+    out_.labels = {later_.access_label(where(later_)), earlier_.access_label(where(earlier_))};
+    out_.sections = {context_.describe(race_.object)};
+    add_launches();
+    out_.on_a_gpu = on_a_gpu();
+    if (later_.is_host()) {
+      advise_host();
+    } else if (is_within_graph()) {
+      advise_graph();
+    } else {
+      advise_streams();
+    }
+    add_notes();
+    const auto [low, high] = std::minmax({earlier_.call_place.key(), later_.call_place.key()});
+    out_.merge_key = later_.is_host() ? context_.key(race_.object) + earlier_.call_place.key() : low + high;
+    return std::move(out_);
+  }
+
+ private:
+  bool is_within_graph() const {
+    const auto &first = race_.earlier.graph_launch, &second = race_.later.graph_launch;
+    return first && second && first->stack == second->stack &&
+           (earlier_.is_in(StreamInfo::Kind::graph_branch) || later_.is_in(StreamInfo::Kind::graph_branch));
+  }
+
+  std::string where(const Side& side) const {
+    if (side.is_host()) return "";
+    return is_within_graph() ? "in one branch of the graph" : "in " + side.stream();
+  }
+
+  /// The first bytes that both use.
+  std::string target() const {
+    const findings::Object& object = race_.object;
+    const auto offset = static_cast<int64_t>(race_.offset);
+    if (race_.bytes == object.size || race_.later.by == By::free) return context_.mention(object);
+    const uint32_t size =
+        context_.element_size(object).value_or(std::max(race_.earlier.element_bytes, race_.later.element_bytes));
+    if (size != 0 && race_.bytes <= size && context_.is_element(object, offset, size))
+      return context_.element(object, offset, size);
+    if (size != 0 && race_.bytes % size == 0 && context_.is_element(object, offset, size)) {
+      return fmt::format("elements {}..{} of {}", offset / size, (offset + race_.bytes) / size - 1,
+                         context_.mention(object));
+    }
+    if (race_.bytes == 1) return fmt::format("byte {} of {}", offset, context_.mention(object));
+    return fmt::format("bytes {}..{} of {}", offset, offset + race_.bytes - 1, context_.mention(object));
+  }
+
+  std::string headline() const {
+    const std::string action = fmt::format("{} {} {}", later_.actor(), later_.verb(), target());
+    if (race_.earlier.by == By::allocation) {
+      return fmt::format("{} before {} has allocated it, in another stream", action, earlier_.actor());
+    }
+    const std::string_view other =
+        later_.is_host() ? "" : (is_within_graph() ? ", in the same graph," : ", in another stream,");
+    return fmt::format("{} while {}{} may still be {} there", action, earlier_.actor(), other,
+                       race_.earlier.writes ? "writing" : "reading");
+  }
+
+  void add_launches() {
+    Section launches{"launch"};
+    for (const Side* side : {&earlier_, &later_}) {
+      if (side->access.by == By::kernel)
+        launches.labels.push_back({side->call_place, "launch", where(*side), side->focus()});
+      const auto& graph = side->access.graph_launch;
+      if (graph && (side == &earlier_ || !is_within_graph())) {
+        launches.labels.push_back(
+            {context_.place(*graph), "launch", "the graph is launched here", {Focus::On::call, graph->call}});
+      }
+    }
+    launches.text = later_.is_host() ? "the call returns at once, and the host has not waited since"
+                                     : "nothing makes the second wait for the first";
+    if (!launches.labels.empty()) out_.sections.push_back(std::move(launches));
+  }
+
+  std::string on_a_gpu() const {
+    if (race_.earlier.by == By::allocation) {
+      return "until its stream reaches the allocation, the memory may be unmapped, or still hold an earlier one";
+    }
+    if (race_.later.by == By::free) {
+      return fmt::format("the pool may hand the memory to another allocation, or unmap it, while the {} is using it",
+                         earlier_.noun());
+    }
+    const std::string timing = later_.is_host()
+                                   ? fmt::format("the {} runs some time after its call has returned", earlier_.noun())
+                                   : "the two may overlap, or run in either order";
+    std::string effect = "either write may be the one that stays";
+    if (!race_.later.writes) effect = "the read may get the old values, or a mixture";
+    if (!race_.earlier.writes)
+      effect = fmt::format("the {} may get the new values in place of those meant for it", earlier_.noun());
+    return fmt::format("{}, so {}. The result is just wrong, perhaps only under load or on some GPUs", timing, effect);
+  }
+
+  static std::optional<Edit> insert_before(const Place& place, std::string text) {
+    if (!place.has_line()) return std::nullopt;
+    return Edit{Edit::Action::insert_before, place.frames.front(), std::move(text)};
+  }
+
+  void advise_host() {
+    const std::string stream = earlier_.stream_code();
+    const bool is_named =
+        !stream.empty() && stream != "0" && is_in_same_function(earlier_.submitted_at(), later_.call_place);
+    const std::string wait = is_named ? fmt::format("cudaStreamSynchronize({});", stream) : "cudaDeviceSynchronize();";
+    out_.help = {{fmt::format("wait for the {} first", earlier_.noun()), insert_before(later_.call_place, wait)}};
+    if (!race_.earlier.writes && race_.later.by != By::free) {
+      out_.help.push_back(
+          {"to keep the overlap, take turns between two buffers, and wait for an event that is recorded after each "
+           "one's use"});
+    }
+    // Whether the instruction is in a loop that waits for the value can be told only from the source.
+    const bool may_poll =
+        !race_.later.writes && race_.later.by == By::host && context_.code(later_.call_place).starts_with("while");
+    if (may_poll) {
+      out_.severity = Severity::warning;
+      out_.notes.emplace_back(
+          "if this loop waits for the value, poll it as `volatile`, and have a kernel set it with a `volatile` store "
+          "after `__threadfence_system()`");
+    }
+  }
+
+  static bool is_in_same_function(const Place& a, const Place& b) {
+    return a.has_line() && b.has_line() && a.frames.front().function == b.frames.front().function;
+  }
+
+  void advise_graph() {
+    out_.help = {{later_.is_added_node()
+                      ? fmt::format("make the second node depend on the first, which is added at {}: list it among the "
+                                    "node's dependencies, or call `cudaGraphAddDependencies`",
+                                    earlier_.call_place.brief())
+                      : fmt::format("in the capture, record an event after {} and make the other stream wait for it "
+                                    "before {}: a graph keeps only the order that its capture had",
+                                    earlier_.call_place.brief(), later_.call_place.brief())}};
+  }
+
+  void advise_streams() {
+    const std::string event = race_.record ? first_argument(*race_.record, context_) : "";
+    const std::string first = earlier_.stream_code(), second = later_.stream_code();
+    const Place record = race_.record ? context_.place(*race_.record) : Place{};
+    const Place before = later_.submitted_at();
+    if (race_.early_wait) {
+      out_.sections.push_back(
+          {"wait",
+           "a wait is for the event's latest record, and this one comes before there is any",
+           {{context_.place(*race_.early_wait), "wait", "does nothing", {Focus::On::call, race_.early_wait->call}}}});
+    }
+    if (race_.record) {
+      Help help{fmt::format(
+          fmt::runtime(race_.early_wait ? "move the wait after the record at {}"
+                                        : "make the second stream wait for the event that is recorded at {}"),
+          record.brief())};
+      if (!event.empty() && !second.empty() && is_in_same_function(record, before)) {
+        help.edit = insert_before(before, fmt::format("cudaStreamWaitEvent({}, {});", second, event));
+      }
+      out_.help = {std::move(help)};
+      return;
+    }
+    Help help{fmt::format(
+        "put both in one stream, or record an event after the {} at {} and make the second stream wait for it",
+        earlier_.noun(), earlier_.submitted_at().brief())};
+    if (!first.empty() && !second.empty() && first != second && is_in_same_function(earlier_.submitted_at(), before)) {
+      help.edit = insert_before(
+          before, fmt::format("cudaEventRecord(event, {}); cudaStreamWaitEvent({}, event);", first, second));
+    }
+    out_.help = {std::move(help)};
+  }
+
+  void add_notes() {
+    using enum StreamInfo::Kind;
+    const auto between = [&](StreamInfo::Kind a, StreamInfo::Kind b) {
+      return (earlier_.is_in(a) && later_.is_in(b)) || (earlier_.is_in(b) && later_.is_in(a));
+    };
+    if (is_within_graph()) return;
+    if (!later_.is_host() && race_.earlier.stream->device != race_.later.stream->device) {
+      out_.notes.emplace_back(
+          "streams of different devices never wait for each other by themselves, not even the default ones");
+    } else if (between(legacy, non_blocking)) {
+      out_.notes.emplace_back(
+          "a stream created with `cudaStreamNonBlocking` does not wait for the default stream, nor that for it");
+    } else if (earlier_.is_in(per_thread) || later_.is_in(per_thread)) {
+      out_.notes.emplace_back(
+          "with `--default-stream per-thread`, each host thread's default stream is an ordinary stream of its own");
+    }
+    const std::string& call = race_.earlier.call.call;
+    if (call.starts_with("cudaMem") && !call.ends_with("Async")) {
+      out_.notes.push_back(fmt::format("`{}` can return before it is done: {}", call,
+                                       race_.earlier.by == By::fill
+                                           ? "on device memory it is asynchronous"
+                                           : "it does not wait for a copy between device buffers, nor for the end of "
+                                             "an upload from pageable memory"));
+    }
+  }
+
+  const StreamRace& race_;
+  const Context& context_;
+  const Side earlier_, later_;
+  Diagnostic out_{.kind = Kind::stream_race};
+};
+
+}  // namespace
+
+Diagnostic explain(const StreamRace& race, const Context& context) { return Explainer(race, context).explain(); }
+
+}  // namespace warpsan::report

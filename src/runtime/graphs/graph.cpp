@@ -1,0 +1,173 @@
+#include "runtime/graphs/graph.h"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/allocations.h"
+#include "runtime/graphs/capture.h"
+#include "runtime/schedule/schedule.h"
+
+namespace warpsan::runtime {
+namespace {
+
+using Problem = findings::BadGraphCall::Problem;
+
+struct TypeOf {
+  cudaGraphNodeType operator()(const KernelLaunch&) const { return cudaGraphNodeTypeKernel; }
+  cudaGraphNodeType operator()(const Copy&) const { return cudaGraphNodeTypeMemcpy; }
+  cudaGraphNodeType operator()(const Fill&) const { return cudaGraphNodeTypeMemset; }
+  cudaGraphNodeType operator()(const HostFunction&) const { return cudaGraphNodeTypeHost; }
+  cudaGraphNodeType operator()(const StreamAllocation&) const { return cudaGraphNodeTypeMemAlloc; }
+  cudaGraphNodeType operator()(const StreamFree&) const { return cudaGraphNodeTypeMemFree; }
+  cudaGraphNodeType operator()(const EventRecord&) const { return cudaGraphNodeTypeEventRecord; }
+  cudaGraphNodeType operator()(const EventWait&) const { return cudaGraphNodeTypeWaitEvent; }
+};
+
+/// The tables remember what was destroyed, but not what it held.
+void empty_out(Call& call, Node& node) {
+  if (node.action.child) destroy_graph(call, *node.action.child);
+  node.action = {};
+  call.runtime().graphs->nodes.destroy(node, call.origin());
+}
+
+}  // namespace
+
+GraphMemory::~GraphMemory() {
+  Runtime& runtime = Runtime::instance();
+  runtime.graphs->memory.erase(allocation->object.id);
+  if (!in_use) runtime.schedule->release_soon(runtime, allocation, {.call = "cudaGraphDestroy"});
+}
+
+cudaGraphNodeType Action::type() const {
+  if (work) return std::visit(TypeOf{}, *work);
+  return child ? cudaGraphNodeTypeGraph : cudaGraphNodeTypeEmpty;
+}
+
+bool Graph::has_memory_nodes() const {
+  return std::ranges::any_of(nodes, [](const auto& node) { return node->action.memory != nullptr; });
+}
+
+bool Graphs::take_back(const memory::Allocation& allocation) {
+  const auto found = memory.find(allocation.object.id);
+  if (found == memory.end()) return false;
+  found->second.lock()->in_use = false;
+  return true;
+}
+
+void Graphs::destroy_all(int device, const findings::Origin& origin) {
+  std::erase_if(captures, [&](const auto& capture) { return capture->graph->device == device; });
+  executables.destroy_all(device, origin);
+  graphs.destroy_all(device, origin);
+  nodes.destroy_all(device, origin);
+}
+
+void Graphs::release_idle_memory(Runtime& runtime) {
+  for (const auto& [id, kept] : memory) {
+    if (const auto idle = kept.lock(); !idle->in_use) release(runtime, *idle->allocation, {});
+  }
+}
+
+void fail_for_graph(Call& call, cudaError_t error, Problem problem, const Node* node) {
+  findings::BadGraphCall evidence{.problem = problem};
+  if (node != nullptr) evidence.related = node->action.caller.origin();
+  call.runtime().graphs->failure = call.report(error, std::move(evidence));
+  Call::fail_as_reported(error);
+}
+
+void require_handle(Call& call, const void* handle, const char* argument) {
+  call.device();
+  const findings::FindingId cause = call.runtime().graphs->failure;
+  if (handle == nullptr && cause != 0) call.fail_because(cause, cudaErrorInvalidValue);
+  call.deref(static_cast<const char*>(handle), argument);
+}
+
+Graph& find_graph(Call& call, cudaGraph_t handle) {
+  require_handle(call, handle, "graph");
+  return *call.find(call.runtime().graphs->graphs, handle);
+}
+
+Node& find_node(Call& call, cudaGraphNode_t handle) {
+  require_handle(call, handle, "node");
+  return *call.find(call.runtime().graphs->nodes, handle);
+}
+
+Node& find_node(Call& call, cudaGraphNode_t handle, cudaGraphNodeType type) {
+  Node& node = find_node(call, handle);
+  if (node.action.type() != type) fail_for_graph(call, cudaErrorInvalidValue, Problem::wrong_node_type, &node);
+  return node;
+}
+
+std::vector<Node*> find_nodes(Call& call, const Graph& graph, const cudaGraphNode_t* handles, size_t count) {
+  if (count != 0) call.deref(handles, "pDependencies");
+  std::vector<Node*> nodes;
+  std::set<const Node*> seen;
+  for (size_t i = 0; i < count; ++i) {
+    Node& node = find_node(call, handles[i]);
+    if (node.graph != &graph) fail_for_graph(call, cudaErrorInvalidValue, Problem::foreign_node, &node);
+    if (!seen.insert(&node).second) fail_for_graph(call, cudaErrorInvalidValue, Problem::duplicate_dependency, &node);
+    nodes.push_back(&node);
+  }
+  return nodes;
+}
+
+Action action_for(Call& call, Work work, int device) {
+  Action action{.caller = call.caller(), .device = device};
+  auto& memory = call.runtime().graphs->memory;
+  if (const auto* born = std::get_if<StreamAllocation>(&work)) {
+    action.memory = std::make_shared<GraphMemory>(born->allocation);
+    memory[born->allocation->object.id] = action.memory;
+  } else if (const auto* free = std::get_if<StreamFree>(&work)) {
+    const auto found = memory.find(free->allocation->object.id);
+    if (found == memory.end()) {
+      call.fail(cudaErrorInvalidValue, findings::BadGraphCall{.problem = Problem::not_graph_memory,
+                                                              .related = free->allocation->object.allocated});
+    }
+    action.memory = found->second.lock();
+  }
+  action.work = std::move(work);
+  return action;
+}
+
+std::shared_ptr<Graph> create_graph(Call& call) {
+  return call.runtime().graphs->graphs.create(call.device().ordinal(), call.origin());
+}
+
+Node& add_node(Call& call, Graph& graph, std::vector<Node*> dependencies, Action action) {
+  Node& node = *graph.nodes.emplace_back(call.runtime().graphs->nodes.create(graph.device, call.origin()));
+  node.graph = &graph;
+  node.action = std::move(action);
+  node.dependencies = std::move(dependencies);
+  return node;
+}
+
+void destroy_node(Call& call, Node& node) {
+  Graph& graph = *node.graph;
+  empty_out(call, node);
+  for (const auto& other : graph.nodes) std::erase(other->dependencies, &node);
+  for (const auto& capture : call.runtime().graphs->captures) capture->forget(node);
+  std::erase_if(graph.nodes, [&](const auto& other) { return other.get() == &node; });
+}
+
+void destroy_graph(Call& call, Graph& graph) {
+  for (const auto& node : std::exchange(graph.nodes, {})) empty_out(call, *node);
+  call.runtime().graphs->graphs.destroy(graph, call.origin());
+}
+
+std::shared_ptr<Graph> clone(Call& call, const Graph& graph, Handles handles) {
+  const std::shared_ptr<Graph> copy = handles == Handles::given ? create_graph(call) : std::make_shared<Graph>();
+  std::unordered_map<const Node*, Node*> copies;
+  for (const auto& node : graph.nodes) {
+    Node& added =
+        handles == Handles::given ? add_node(call, *copy, {}, {}) : *copy->nodes.emplace_back(std::make_shared<Node>());
+    added.action = node->action;
+    added.original = node->handle;
+    if (node->action.child) added.action.child = clone(call, *node->action.child, handles);
+    copies[node.get()] = &added;
+  }
+  for (const auto& node : graph.nodes) {
+    for (const Node* dependency : node->dependencies) copies[node.get()]->dependencies.push_back(copies[dependency]);
+  }
+  return copy;
+}
+
+}  // namespace warpsan::runtime

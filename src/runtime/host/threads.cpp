@@ -1,0 +1,43 @@
+#include "runtime/host/threads.h"
+
+#include <sys/syscall.h>
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "engine/run/thread_pool.h"
+
+namespace warpsan::runtime {
+namespace {
+
+/// proc_pid_syscall(5): the number of the call that a thread is blocked in, and its arguments; or else "running".
+bool waits_without_limit(const std::filesystem::path& thread) {
+  constexpr size_t kTimeout = 3;
+  std::ifstream file(thread / "syscall");
+  long number = 0;
+  std::array<uint64_t, kTimeout + 1> arguments{};
+  file >> number >> std::hex;
+  for (uint64_t& argument : arguments) file >> argument;
+  return file && number == SYS_futex && arguments[kTimeout] == 0;
+}
+
+bool is_warpsans(const std::filesystem::path& thread) {
+  std::string name;
+  std::ifstream(thread / "comm") >> name;
+  return name == engine::kThreadName;
+}
+
+}  // namespace
+
+bool any_thread_can_act() {
+  std::error_code error;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", error)) {
+    if (!is_warpsans(thread) && !waits_without_limit(thread)) return true;
+  }
+  return static_cast<bool>(error);
+}
+
+}  // namespace warpsan::runtime

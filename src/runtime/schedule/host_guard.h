@@ -1,0 +1,64 @@
+// Page protection for the pinned, registered and managed memory that pending work uses.
+//
+// Protection is brought up to date as a call returns, so work that is waited for within its call costs nothing.
+// warpsan's own copies and kernels fault like any other code, and open the pages around them until the call returns.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "streams/history.h"
+
+namespace warpsan::runtime {
+
+/// Pages are given by their numbers. Safe to call from several threads, and for a fault outside this class.
+class HostGuard {
+ public:
+  /// The page belongs to one allocation alone, and pending work uses it.
+  void watch(uint64_t page);
+  void reconsider(uint64_t page);
+  /// Opens the pages, whose memory is about to be freed.
+  void forget(streams::Range pages);
+  /// Gives each page that has changed the protection that its pending uses need.
+  void settle(const streams::History& history);
+
+  /// Takes no lock. False if no page from `address` on, for `bytes`, was ever watched.
+  bool may_watch(uint64_t address, uint64_t bytes) const { return address < highest_ && address + bytes > lowest_; }
+  bool watches(streams::Range pages);
+  bool allows(uint64_t page, bool writes);
+  /// How often protection has changed.
+  uint64_t changes() const { return changes_; }
+
+  /// Until the next `settle`.
+  void open_around(uint64_t page);
+  /// Until its pending uses change.
+  void give_up(uint64_t page);
+  /// Until `release`.
+  void hold_open(streams::Range pages);
+  void release(streams::Range pages);
+
+ private:
+  enum class State : uint8_t { unwatched, open, read_only, closed };
+  static constexpr uint64_t kWindowPages = 512;  // One huge page.
+
+  class Batch;
+
+  State state_of(uint64_t page) const;
+  State needed_for(uint64_t page, const streams::History& history) const;
+  void for_each_watched(streams::Range pages, const auto& visit);
+  void mark_stale(uint64_t page);
+
+  std::mutex mutex_;
+  std::map<uint64_t, std::array<State, kWindowPages>> windows_;
+  std::vector<uint64_t> stale_;
+  std::vector<streams::Range> held_open_;
+  int64_t edges_ = 0;  ///< Between neighbours of different protection.
+  std::atomic<bool> is_stale_ = false;
+  std::atomic<uint64_t> changes_ = 0, lowest_ = UINT64_MAX, highest_ = 0;
+};
+
+}  // namespace warpsan::runtime

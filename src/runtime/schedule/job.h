@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "runtime/work.h"
+#include "streams/clock.h"
+
+namespace warpsan::runtime {
+
+/// One record of an event.
+struct Milestone {
+  bool reached = false;
+  streams::Clock point;
+  /// A wait for the event that came before it was ever recorded, and so did nothing.
+  Caller early_wait;
+  uint64_t early_waiter = 0;  ///< The stream's handle.
+};
+
+struct RunningKernel {
+  RunningKernel(findings::Channel& channel, const engine::Launch& launch, engine::DeviceState& device)
+      : running(channel), execution(launch, device) {}
+
+  findings::Channel::RunningLaunch running;
+  engine::Execution execution;
+  bool was_parked = false;
+};
+
+/// Work that has been given to a stream.
+struct Job {
+  std::shared_ptr<Stream> stream;
+  Work work;
+  Caller caller;            ///< For a node of a graph, the call that added it.
+  Caller graph_launch;      ///< Only for a node.
+  bool is_awaited = false;  ///< Its call returns only when it is done.
+  bool has_rivals = false;  ///< A node of a graph with branches.
+  uint64_t thread = 0;
+  std::shared_ptr<Milestone> milestone;  ///< That it records or waits for.
+  std::vector<std::byte> staged;         ///< A pageable source, as it was at the call.
+  std::unique_ptr<RunningKernel> kernel;
+};
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,105 @@
+// The stream-race check: tells src/streams what each piece of work did, and reports the races that it finds.
+//
+// After a race, the wait that was missing is taken to be there, so that one mistake gives one finding.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/traces.h"
+#include "runtime/schedule/host_guard.h"
+#include "runtime/schedule/job.h"
+#include "streams/history.h"
+
+namespace warpsan::runtime {
+
+class RaceCheck {
+ public:
+  void stream_created(const Stream& stream);
+  /// Whether work that the program can already submit could overlap a launch in this stream.
+  bool has_rivals(const Call& call, Stream& stream);
+
+  /// For all work but a kernel, before it is done.
+  void check(Call& call, const Job& job);
+  void check_kernel(Call& call, const Job& job, engine::Traces& traces);
+  /// A free that does not wait for the device.
+  void check_free(Call& call, const memory::Allocation& allocation);
+  void host_accessed(Call& call, streams::Range bytes, bool writes);
+
+  void host_waits_for(Awaited awaited);
+  void memory_registered(const memory::Allocation& allocation);
+  void forget(const memory::Allocation& allocation);
+  /// Before the program's own code runs again.
+  void settle();
+
+  /// Takes no lock.
+  bool may_be_registered(streams::Range bytes) const {
+    return bytes.begin < registered_end_ && bytes.end > registered_begin_;
+  }
+  /// Whether a harmless access of the host may be stepped over, which is slow, so as to go on guarding its page.
+  bool spend_step() { return steps_left_ > 0 && steps_left_-- > 0; }
+
+  HostGuard guard;
+
+ private:
+  using By = findings::StreamAccess::By;
+
+  struct Access {
+    streams::Source source;
+    streams::Use use;
+    streams::Footprint* bytes;
+    const memory::Allocation* allocation;
+  };
+
+  struct SourceKey {
+    findings::StackId stack = 0, graph_launch = 0;
+    By by = By::kernel;
+    bool writes = false;
+    uint64_t line = 0;
+    uint64_t signalling_thread = 0;  ///< That launched a kernel which signals to the host.
+
+    auto operator<=>(const SourceKey&) const = default;
+  };
+
+  struct Source {
+    findings::StreamAccess access;
+    uint64_t signalling_thread = 0;
+  };
+
+  struct StreamFacts {
+    findings::StreamInfo info;
+    uint64_t handle = 0;
+    Caller last_record;
+    std::shared_ptr<Milestone> last_milestone;
+  };
+
+  streams::StreamId id_of(Stream& stream);
+  streams::Source source_for(const Job& job, SourceKey key, const engine::TracedLine* line = nullptr);
+  void check_transfer(Call& call, const Job& job, const Region* from, const Region& to, const Extent& extent);
+  void check_stream_free(Call& call, const Job& job, const memory::Allocation& allocation);
+  void note_record(const Job& job, const Event& event);
+
+  void judge(Call& call, const Job& job, const std::vector<Access>& accesses);
+  void check_birth(Call& call, streams::StreamId stream, const Access& access);
+  void watch(const Call& call, const Access& access);
+  void report_against_stream(Call& call, const streams::Pending& earlier, streams::Source later,
+                             streams::StreamId stream);
+  void report_against_host(Call& call, const streams::Pending& earlier, By by, bool writes);
+  findings::StreamRace describe(const Call& call, const streams::Pending& earlier) const;
+
+  streams::Order order_;
+  streams::History history_{order_};
+  std::vector<StreamFacts> streams_;
+  std::map<SourceKey, streams::Source> source_ids_;
+  std::vector<Source> sources_;
+  std::unordered_map<uint64_t, streams::Pending> births_;  ///< Of allocations in stream order, by id.
+  std::map<std::pair<streams::Source, streams::Source>, findings::FindingId> reported_;
+  uint64_t streams_created_ = 0, non_blocking_streams_created_ = 0;
+  std::atomic<uint64_t> registered_begin_ = UINT64_MAX, registered_end_ = 0;
+  /// A step takes 10 to 20 microseconds. Each piece of work on the host's memory earns one more.
+  uint64_t steps_left_ = 8192;
+};
+
+}  // namespace warpsan::runtime

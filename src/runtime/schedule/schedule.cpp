@@ -1,0 +1,123 @@
+#include "runtime/schedule/schedule.h"
+
+#include "runtime/allocations.h"
+#include "runtime/graphs/capture.h"
+#include "runtime/graphs/graph.h"
+
+namespace warpsan::runtime {
+namespace {
+
+int ordinal_of(const Device* device) { return device->ordinal(); }
+int ordinal_of(const Resource* resource) { return resource->device; }
+
+/// Findings name the call that submitted a job, whichever call comes to do it.
+class ActingAs {
+ public:
+  ActingAs(Call& call, Caller caller) : call_(call), own_(call.act_as(caller)) {}
+  ~ActingAs() { call_.act_as(own_); }
+  ActingAs(const ActingAs&) = delete;
+  ActingAs& operator=(const ActingAs&) = delete;
+
+ private:
+  Call& call_;
+  Caller own_;
+};
+
+bool run_kernel(Call& call, Device& device, Job& job, engine::Patience patience) {
+  RaceCheck& races = call.runtime().schedule->races;
+  if (!job.kernel) {
+    Runtime::flush_output(device);
+    engine::Launch launch = launch_for_engine(call, std::get<KernelLaunch>(job.work));
+    launch.traces_all = job.has_rivals || races.has_rivals(call, *job.stream);
+    job.kernel = std::make_unique<RunningKernel>(call.runtime().channel, launch, device.state);
+  }
+  engine::Execution& execution = job.kernel->execution;
+  if (!execution.advance(patience) && patience != engine::Patience::none && execution.polls_global_memory()) {
+    // It can show the host and other kernels that the work before it is done.
+    if (!std::exchange(job.kernel->was_parked, true)) races.host_waits_for(job.stream.get());
+    return false;
+  }
+  engine::LaunchResult result = execution.finish();
+  races.check_kernel(call, job, result.traces);
+  take_result(call, device, result);
+  job.kernel.reset();
+  return true;
+}
+
+/// An event stands for its latest record at the time of the call.
+void bind_event(Job& job) {
+  if (const auto* record = std::get_if<EventRecord>(&job.work)) {
+    Event& event = *record->event;
+    job.milestone = std::make_shared<Milestone>();
+    if (!event.recorded_at && event.milestone) *job.milestone = *event.milestone;
+    job.milestone->reached = false;
+    event.milestone = job.milestone;
+    event.captured.reset();
+    event.recorded_at = std::chrono::steady_clock::now();
+  } else if (const auto* wait = std::get_if<EventWait>(&job.work)) {
+    Event& event = *wait->event;
+    if (!event.recorded_at) {
+      event.milestone = std::make_shared<Milestone>(
+          Milestone{.reached = true, .early_wait = job.caller, .early_waiter = job.stream->handle});
+    }
+    job.milestone = event.milestone;
+  }
+}
+
+}  // namespace
+
+int device_of(Awaited awaited) {
+  return std::visit([](const auto* what) { return ordinal_of(what); }, awaited);
+}
+
+bool run(Call& call, Job& job, engine::Patience patience) {
+  const ActingAs acting(call, job.caller);
+  Device& device = call.device_at(job.stream->device);
+  if (std::holds_alternative<KernelLaunch>(job.work)) return device.fault || run_kernel(call, device, job, patience);
+  if (!device.fault || job.milestone) call.runtime().schedule->races.check(call, job);
+  if (job.milestone) job.milestone->reached = true;
+  perform(call, device, job.work);
+  return true;
+}
+
+void Schedule::submit(Call& call, Job job) {
+  job.thread = this_thread().serial;
+  bind_event(job);
+  backlog.submit(call, std::move(job));
+}
+
+void Schedule::release_soon(Runtime& runtime, const std::shared_ptr<memory::Allocation>& allocation,
+                            findings::Origin origin) {
+  if (runtime.graphs->take_back(*allocation)) return;
+  const bool is_registered = allocation->object.kind == findings::ObjectKind::registered;
+  if (backlog.empty() || is_registered) return release(runtime, *allocation, origin);
+  postponed_.emplace_back(allocation, std::move(origin));
+}
+
+void Schedule::release_postponed(Call& call) {
+  for (const auto& [allocation, origin] : std::exchange(postponed_, {})) release(call.runtime(), *allocation, origin);
+}
+
+void submit(Call& call, Stream& stream, Work work, HostWaits waits) {
+  if (add_to_capture(call, stream, work)) return;
+  if (waits == HostWaits::for_earlier_work) wait(call, &stream);
+  call.runtime().schedule->submit(call, {.stream = stream.shared_from_this(),
+                                         .work = std::move(work),
+                                         .caller = call.caller(),
+                                         .is_awaited = waits == HostWaits::until_done});
+  if (waits == HostWaits::until_done) wait(call, &stream);
+}
+
+void wait(Call& call, Awaited awaited, Waiting waiting) {
+  Schedule& schedule = *call.runtime().schedule;
+  if (waiting == Waiting::query && !schedule.backlog.is_done(call, awaited)) Call::fail_as_reported(cudaErrorNotReady);
+  schedule.backlog.wait(call, awaited);
+  schedule.races.host_waits_for(awaited);
+  Device& device = call.device_at(device_of(awaited));
+  if (waiting == Waiting::block) Runtime::flush_output(device);
+  if (!device.fault) return;
+  device.fault->seen_by_host = true;
+  call.fail_because(device.fault->cause, device.fault->error);
+}
+
+}  // namespace warpsan::runtime

@@ -1,0 +1,1 @@
+warpsan_component(streams warpsan_support)
