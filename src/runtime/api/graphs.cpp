@@ -140,7 +140,7 @@ void edges_without_data(Call& call, cudaGraph_t graph, cudaGraphNode_t* from, cu
 }
 
 void cudaGraphInstantiate(Call& call, cudaGraphExec_t* executable, cudaGraph_t graph, uint64_t flags) {
-  cudaGraphExec_t& result = call.deref(executable, "pGraphExec") = nullptr;
+  cudaGraphExec_t& result = call.deref(executable, "pGraphExec");
   result = as_pointer<cudaGraphExec_t>(instantiate(call, find_graph(call, graph), flags).handle);
 }
 

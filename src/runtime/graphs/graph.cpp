@@ -76,8 +76,11 @@ void fail_for_graph(Call& call, cudaError_t error, Problem problem, const Node* 
 
 void require_handle(Call& call, const void* handle, const char* argument) {
   call.device();
-  const findings::FindingId cause = call.runtime().graphs->failure;
-  if (handle == nullptr && cause != 0) call.fail_because(cause, cudaErrorInvalidValue);
+  const Graphs& all = *call.runtime().graphs;
+  const uint64_t number = address_of(handle);
+  const bool was_issued =
+      all.graphs.was_issued(number) || all.nodes.was_issued(number) || all.executables.was_issued(number);
+  if (!was_issued && all.failure != 0) call.fail_because(all.failure, cudaErrorInvalidValue);
   call.deref(static_cast<const char*>(handle), argument);
 }
 

@@ -84,7 +84,7 @@ struct Graphs {
 
 [[noreturn]] void fail_for_graph(Call& call, cudaError_t error, findings::BadGraphCall::Problem problem,
                                  const Node* node = nullptr);
-/// A null handle, which a GPU takes for a bad value, may follow from an earlier failure.
+/// A GPU takes a null handle for a bad value. One that was never set may follow from an earlier failure.
 void require_handle(Call& call, const void* handle, const char* argument);
 
 Graph& find_graph(Call& call, cudaGraph_t handle);
