@@ -8,7 +8,7 @@ from harness import TESTS, nvcc, warpsan
 SOURCE = TESTS / "programs/needed_syncs.cu"
 KERNELS = dict(re.findall(r"^__global__ void (\w+)(.*?)^}", SOURCE.read_text(), re.M | re.S))
 STEPS = [(name, *step) for name, body in KERNELS.items() for step in re.findall(r"STEP\((\d).*// (\w+): (.*)", body)]
-SCHEDULES = [("--workers", "1"), ("--workers", "4"), ("--workers", "2", "--seed", "4")]
+SCHEDULES = [("--jobs", "1"), ("--jobs", "4"), ("--jobs", "2", "--seed", "4")]
 
 
 @pytest.fixture(params=["-lineinfo", "-G"])
