@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/kernel.h"
+#include "engine/race_check/launch_races.h"
 #include "engine/run/grid.h"
 #include "engine/run/watch.h"
 #include "memory/host_view.h"

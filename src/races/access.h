@@ -5,12 +5,32 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "memory/access_pattern.h"
 #include "races/kernel.h"
 #include "support/lane_mask.h"
 
 namespace warpsan::races {
+
+inline __m128i four_lanes(const uint32_t* first) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(first)); }
+
+/// `test(lane)` gives a vector that is all ones for those of the four lanes from `lane` that pass.
+template <class Test>
+LaneMask lanes_where(const Test& test) {
+  LaneMask passed = 0;
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
+    passed |= static_cast<LaneMask>(_mm_movemask_ps(_mm_castsi128_ps(test(lane)))) << lane;
+  }
+  return passed;
+}
+
+/// For sizes that are multiples of 32. memcpy of a small unknown size is several times slower.
+inline void copy_in_blocks(std::byte* to, const std::byte* from, size_t bytes) {
+  constexpr size_t kBlock = 32;
+  for (size_t done = 0; done < bytes; done += kBlock) std::memcpy(to + done, from + done, kBlock);
+}
 
 /// What the active lanes of a warp do at one site.
 struct Access {
@@ -25,7 +45,7 @@ struct Access {
   /// The lowest: a global address, or an offset in the block's shared memory with its arrays packed together.
   uint64_t address = 0;
   uint32_t stride = 0;                ///< From each lane to the next, starting at the first active one; or kIrregular.
-  const uint32_t* offsets = nullptr;  ///< Of each lane from `address`, if the stride is irregular.
+  const uint32_t* offsets = nullptr;  ///< If the stride is irregular: from `address`, and in bounds for every lane.
 
   // For stores only.
   const std::byte* values = nullptr;  ///< Lane `l` stores the bytes at `values + l * value_stride`.
@@ -48,16 +68,18 @@ struct Access {
 
   /// The active lanes that start where the active lane before them ends. For an irregular stride.
   LaneMask adjoining_lanes() const {
-    const auto load = [&](unsigned lane) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(offsets + lane)); };
     const __m128i bytes = _mm_set1_epi32(site->bytes);
-    LaneMask adjoining = 0;
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
-      const __m128i before = lane == 0 ? _mm_slli_si128(load(0), 4) : load(lane - 1);
-      const __m128i equal = _mm_cmpeq_epi32(_mm_add_epi32(before, bytes), load(lane));
-      adjoining |= static_cast<LaneMask>(_mm_movemask_ps(_mm_castsi128_ps(equal))) << lane;
-    }
-    return adjoining & lanes & (lanes << 1);
+    return lanes & lanes << 1 & lanes_where([&](unsigned lane) {
+             const __m128i before = lane == 0 ? _mm_slli_si128(four_lanes(offsets), 4) : four_lanes(offsets + lane - 1);
+             return _mm_cmpeq_epi32(_mm_add_epi32(before, bytes), four_lanes(offsets + lane));
+           });
+  }
+
+  /// The lanes, active or not, that have the same address as `lane`.
+  LaneMask lanes_with_address_of(unsigned lane) const {
+    if (stride != kIrregular) return stride == 0 ? kAllLanes : lane_bit(lane);
+    const __m128i wanted = _mm_set1_epi32(static_cast<int>(offsets[lane]));
+    return lanes_where([&](unsigned first) { return _mm_cmpeq_epi32(wanted, four_lanes(offsets + first)); });
   }
 };
 
@@ -65,11 +87,7 @@ struct Access {
 template <class Visit>
 void for_each_location(const Access& access, LaneMask lanes, const Visit& visit) {
   while (lanes != 0) {
-    const uint64_t address = access.address_of(first_lane(lanes));
-    LaneMask same = access.stride == 0 ? lanes : lane_bit(first_lane(lanes));
-    if (access.stride == Access::kIrregular) {
-      for (const unsigned lane : EachLane{lanes}) same |= access.address_of(lane) == address ? lane_bit(lane) : 0;
-    }
+    const LaneMask same = lanes & access.lanes_with_address_of(first_lane(lanes));
     visit(same);
     lanes &= ~same;
   }

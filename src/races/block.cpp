@@ -65,7 +65,7 @@ void Block::check_time() {
   worker_->tally.complete = false;
 }
 
-void Block::record_global(const Access& access) { Recording(detector_.pages_, judge_, worker_->arena, access).run(); }
+void Block::record_global(const Access& access) { Recording(worker_->pages, judge_, worker_->arena, access).run(); }
 
 bool Block::watch(const Access& access) {
   const Site& site = *access.site;

@@ -8,7 +8,7 @@ void Detector::start(const Kernel& kernel, const LaunchShape& shape) {
   launch_.shared_bytes = shape.shared_bytes;
   launch_.shared_arrays.assign(shape.shared_arrays.begin(), shape.shared_arrays.end());
   workers_in_use_ = shape.workers;
-  while (workers_.size() < shape.workers) workers_.push_back(std::make_unique<Worker>(pool_));
+  while (workers_.size() < shape.workers) workers_.push_back(std::make_unique<Worker>(pool_, pages_));
 }
 
 Outcome Detector::finish() {
@@ -17,6 +17,7 @@ Outcome Detector::finish() {
     if (&worker->tally != &all) all.absorb(worker->tally);
     if (!worker->screen.racy.empty()) worker->screen.racy.clear();
     worker->arena.reset();
+    worker->pages.clear();
   }
   Outcome outcome = conclude(all, *launch_.kernel);
   all.clear();

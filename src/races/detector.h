@@ -21,9 +21,10 @@ namespace warpsan::races {
 
 /// What belongs to one host thread.
 struct alignas(64) Worker {
-  explicit Worker(ChunkPool& pool) : arena(pool) {}
+  Worker(ChunkPool& pool, GlobalPages& global) : arena(pool), pages(global) {}
 
   Arena arena;
+  GlobalPages::Cursor pages;
   Tally tally;
   Screen screen;
 };

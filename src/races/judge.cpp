@@ -63,6 +63,7 @@ Relation Judge::judge_unordered(const Conflict& conflict, const Access& access) 
   const Site &first = site_of(conflict.earlier), &second = *access.site;
   const Moment earlier = moment_of(conflict.earlier);
   const unsigned thread = StampLayout::thread(conflict.later);
+  if (tally_->is_first_guess(first, second) || tally_->is_first_guess(second, first)) return Relation::alike;
   const bool both_atomic = first.is_atomic && second.is_atomic;
   const uint64_t location = location_of(access.object, conflict.address & ~uint64_t{first.bytes - 1U});
   if (first.is_strong() && first.writes() && !both_atomic && trail_.has_observed(location, thread, *order_)) {
@@ -91,7 +92,6 @@ Relation Judge::judge_unordered(const Conflict& conflict, const Access& access) 
 }
 
 void Judge::report(const Conflict& conflict, const Verdict& verdict) {
-  const Moment first = moment_of(conflict.earlier), second = moment_of(conflict.later);
   const SiteIndex first_site = layout_.site(conflict.earlier), second_site = layout_.site(conflict.later);
   const bool is_shared = conflict.object == Access::kShared;
   const uint64_t object = is_shared ? shared_array_at(launch_, conflict.address) : conflict.object;
@@ -100,30 +100,35 @@ void Judge::report(const Conflict& conflict, const Verdict& verdict) {
                               verdict.is_error, verdict.unless_polled ? location : CaseKey::kAnywhere});
   if (transcript != nullptr) transcript->push_back(&known);
 
+  Race& race = known.race;
   const uint64_t end = conflict.address + conflict.bytes;
-  Case found{.race = {{first_site, first.block, first.thread},
-                      {second_site, second.block, second.thread},
-                      is_shared,
-                      object,
-                      verdict.cause,
-                      verdict.is_error,
-                      conflict.address,
-                      conflict.bytes,
-                      conflict.address,
-                      end,
-                      1,
-                      verdict.signal,
-                      verdict.wait,
-                      verdict.fence},
-             .distance = layout_.distance(conflict.earlier, conflict.later),
+  const uint64_t lowest = race.count == 0 ? conflict.address : std::min(race.lowest, conflict.address);
+  const Distance distance = layout_.distance(conflict.earlier, conflict.later);
+  if (known.is_outranked_by(verdict.cause, distance, conflict.address)) {
+    const Moment first = moment_of(conflict.earlier), second = moment_of(conflict.later);
+    known = {.race = {.first = {first_site, first.block, first.thread},
+                      .second = {second_site, second.block, second.thread},
+                      .is_shared = is_shared,
+                      .object = object,
+                      .cause = verdict.cause,
+                      .is_error = verdict.is_error,
+                      .address = conflict.address,
+                      .bytes = conflict.bytes,
+                      .end = race.end,
+                      .count = race.count,
+                      .signal = verdict.signal,
+                      .wait = verdict.wait,
+                      .fence = verdict.fence},
+             .distance = distance,
              .first_time = first.time,
              .second_time = second.time,
-             .second_floor = order_->floor()};
-  if (found.outranks(known)) {
-    found.waits = trail_.waits();
-    found.second_fence = trail_.last_fence(StampLayout::warp(conflict.later));
+             .second_floor = order_->floor(),
+             .waits = trail_.waits(),
+             .second_fence = trail_.last_fence(second.thread / kWarpSize)};
   }
-  known.merge(found);
+  race.lowest = lowest;
+  race.end = std::max(race.end, end);
+  ++race.count;
 }
 
 }  // namespace warpsan::races

@@ -107,6 +107,7 @@ struct Kernel {
   /// less history the shadow needs.
   Distance reach;
   bool hands_over = false;  ///< Whether a flag can carry knowledge: there is a strong write, and a fence or a release.
+  bool may_lock = false;
   bool tests_flags = false;
   bool polls = false;
   bool has_volatile_data = false;

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::array kScopes{Scope::block, Scope::device};
 
+std::span<const Scope> scopes_within(Scope widest) { return std::span(kScopes).first(widest == Scope::device ? 2 : 1); }
+
 }  // namespace
 
 void Knowledge::join(const Knowledge& other) {
@@ -171,7 +173,7 @@ void Ordering::depart(const Knowledge& meeting, unsigned warp, LaneMask lanes) {
 void Ordering::fence(unsigned warp, LaneMask lanes, const Fence& fence) {
   Warp& state = warps_[warp];
   const Time time = tick(warp);
-  const auto scopes = std::span(kScopes).first(fence.scope == Scope::device ? 2 : 1);
+  const auto scopes = scopes_within(fence.scope);
   for (LaneMask rest = lanes; rest != 0;) {
     const LaneMask alike = state.has_matrix ? lane_bit(first_lane(rest)) : rest;
     const Clock local = local_clock(warp, seen_by(warp, alike));
@@ -201,13 +203,21 @@ bool Ordering::has_fenced(unsigned warp) const {
 }
 
 ByScope<View> Ordering::publish(unsigned warp, LaneMask lanes, const Site& site) {
-  Knowledge all = collect(warp, lanes);
+  ByScope<View> published;
   if (site.releases) {
-    all.view.known.join(all_done_by(warp, lanes));
-    all.fenced = {all.view, all.view};
+    published.block = collect(warp, lanes).view;
+    published.block.known.join(all_done_by(warp, lanes));
+    if (site.scope == Scope::device) published.device = published.block;
+    return published;
   }
-  if (site.scope == Scope::block) all.fenced.device = {};
-  return std::move(all.fenced);
+  for (const Scope scope : scopes_within(site.scope)) {
+    if (warps_[warp].groups.empty()) published[scope] = common_.fenced[scope];
+    for (const Group& group : warps_[warp].groups) {
+      if ((group.lanes & lanes) != 0) published[scope].join(group.knowledge.fenced[scope]);
+    }
+    published[scope].known.join(own_fences(warp, lanes, scope));
+  }
+  return published;
 }
 
 void Ordering::observe(unsigned warp, LaneMask lanes, const Site& site, const ByScope<View>& published,

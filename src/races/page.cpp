@@ -11,7 +11,7 @@
 namespace warpsan::races {
 namespace {
 
-constexpr unsigned kFewestRuns = 4, kMostRuns = 64;
+constexpr unsigned kFewestRuns = 4, kMostRuns = 64, kMostScatteredRuns = 8;
 /// A warp's run usually continues that which the warp before it made at the same site, and that one is near the end.
 constexpr unsigned kRunsToTryExtending = 8;
 
@@ -32,12 +32,6 @@ bool interleave(const Run& a, const Run& b) {
   if (a.stride != b.stride || a.stride < a.bytes + b.bytes) return false;
   const unsigned phase = (b.begin + a.stride * kPageBytes - a.begin) % a.stride;
   return phase >= a.bytes && phase + b.bytes <= a.stride;
-}
-
-bool continues(const Run& before, const Run& run) {
-  return before.first + before.count == run.first && StampLayout::thread(run.first) != 0 &&
-         (run.first & kWholeWarp) == 0 && before.stride == run.stride &&
-         before.begin + before.count * before.stride == run.begin;
 }
 
 bool contains(const Run& outer, const Run& inner) { return outer.begin <= inner.begin && inner.end() <= outer.end(); }
@@ -91,31 +85,32 @@ void Page::wait_for_lock() const {
 
 Run* Page::append(const Run& run, const Visit& visit) {
   for (unsigned i = run_count_; i-- > 0 && run_count_ - i <= kRunsToTryExtending;) {
-    if (!continues(runs_[i], run)) continue;
-    runs_[i].count += run.count;
-    return &runs_[i];
+    if (!runs()[i].is_continued_by(run)) continue;
+    runs()[i].count += run.count;
+    return &runs()[i];
   }
-  if (run_count_ == kMostRuns) {
+  if (run_count_ >= (visit.is_scattered ? kMostScatteredRuns : kMostRuns)) {
     become_cells(visit);
-    cells_->remember(run, visit);
+    cells().remember(run, visit);
+    note_cell_layout();
     return nullptr;
   }
   if (run_count_ == run_capacity_) {
     const unsigned capacity = std::max(kFewestRuns, 2U * run_capacity_);
     Run* grown = visit.arena.allocate<Run>(capacity * sizeof(Run));
-    std::copy_n(runs_, run_count_, grown);
-    if (runs_ != nullptr) visit.arena.recycle(runs_, run_capacity_ * sizeof(Run));
-    runs_ = grown;
+    std::copy_n(runs(), run_count_, grown);
+    if (runs() != nullptr) visit.arena.recycle(runs(), run_capacity_ * sizeof(Run));
+    history_.store(grown, std::memory_order_relaxed);
     run_capacity_ = capacity;
   }
-  return &(runs_[run_count_++] = run);
+  return &(runs()[run_count_++] = run);
 }
 
 void Page::record_overlapping(const Run& run, const Visit& visit) {
   const StampLayout& layout = visit.judge.layout();
   const unsigned end = run.end();
   bool repeated = false, same_site = false;
-  for (const Run& old : std::span(runs_, run_count_)) {
+  for (const Run& old : std::span(runs(), run_count_)) {
     if (old.begin >= end || old.end() <= run.begin) continue;
     check(old, run, visit);
     if (layout.site(old.first) != layout.site(run.first)) continue;
@@ -127,21 +122,27 @@ void Page::record_overlapping(const Run& run, const Visit& visit) {
   const Run* added = append(run, visit);
   if (added == nullptr || !same_site) return;
   const Run newest = *added;
-  const Run* kept_end = std::remove_if(runs_, runs_ + run_count_, [&](const Run& old) {
+  const Run* kept_end = std::remove_if(runs(), runs() + run_count_, [&](const Run& old) {
     return layout.time(old.first) < layout.time(newest.first) && supersedes(newest, old, visit.judge);
   });
-  run_count_ = kept_end - runs_;
+  run_count_ = kept_end - runs();
 }
 
 void Page::become_cells(const Visit& visit) {
-  const std::span runs(runs_, run_count_);
-  cells_ = Cells::create(std::ranges::min(runs, {}, &Run::bytes).bytes, visit.arena);
-  for (const Run& run : runs) cells_->remember(run, visit);
-  visit.arena.recycle(runs_, run_capacity_ * sizeof(Run));
+  const std::span all(runs(), run_count_);
+  history_.store(Cells::create(std::ranges::min(all, {}, &Run::bytes).bytes, visit.arena), std::memory_order_relaxed);
+  for (const Run& run : all) cells().remember(run, visit);
+  visit.arena.recycle(all.data(), run_capacity_ * sizeof(Run));
+}
+
+void Page::note_cell_layout() {
+  first_plane_.store(cells().first_plane(), std::memory_order_relaxed);
+  cell_shift_.store(cells().shift(), std::memory_order_relaxed);
 }
 
 void Page::record_in_cells(const Run& run, const Visit& visit) {
-  const LaneMask settled = cells_->record(run, visit);
+  const LaneMask settled = cells().record(run, visit);
+  note_cell_layout();
   if (run.bytes < kWordBytes) return;
   for (const unsigned element : EachLane{settled}) settle(run.begin + element * run.stride, run);
 }

@@ -23,6 +23,10 @@ struct Run {
   AccessClass access_class;
 
   unsigned end() const { return begin + (count - 1U) * stride + bytes; }
+  bool is_continued_by(const Run& next) const {
+    return first + count == next.first && StampLayout::thread(next.first) != 0 && (next.first & kWholeWarp) == 0 &&
+           stride == next.stride && begin + count * stride == next.begin;
+  }
 };
 
 /// The access that a page is asked to record a part of.
@@ -31,6 +35,7 @@ struct Visit {
   Arena& arena;
   const Access& access;
   uint64_t page_address = 0;
+  bool is_scattered = false;  ///< Nearly every lane makes a run of its own.
 };
 
 class Cells;
@@ -40,15 +45,22 @@ class alignas(64) Page {
  public:
   /// Checks the run against the page's history, and adds it.
   void record(const Run& run, const Visit& visit) {
+    if (has_cells()) return record_in_cells(run, visit);
     const uint64_t sectors = sectors_of(run);
-    if (cells_ != nullptr) {
-      record_in_cells(run, visit);
-    } else if ((touched_ & sectors) != 0) {
-      record_overlapping(run, visit);
+    if ((touched_ & sectors) != 0) return record_overlapping(run, visit);
+    touched_ |= sectors;
+    if (run_count_ != 0 && runs()[run_count_ - 1].is_continued_by(run)) {
+      runs()[run_count_ - 1].count += run.count;
     } else {
-      touched_ |= sectors;
       append(run, visit);
     }
+  }
+
+  /// Starts to fetch the history of a byte. Needs no lock.
+  void prefetch(unsigned offset) const {
+    __builtin_prefetch(history_.load(std::memory_order_relaxed));
+    const Stamp* plane = first_plane_.load(std::memory_order_relaxed);
+    if (plane != nullptr) __builtin_prefetch(plane + (offset >> cell_shift_.load(std::memory_order_relaxed)), 1);
   }
 
   /// True if recording the run could change nothing that matters. Needs no lock.
@@ -74,6 +86,11 @@ class alignas(64) Page {
     return (~uint64_t{0} << run.begin / kSectorBytes) & (~uint64_t{0} >> (63 - (run.end() - 1) / kSectorBytes));
   }
 
+  bool has_cells() const { return first_plane_.load(std::memory_order_relaxed) != nullptr; }
+  Run* runs() const { return static_cast<Run*>(history_.load(std::memory_order_relaxed)); }
+  Cells& cells() const { return *static_cast<Cells*>(history_.load(std::memory_order_relaxed)); }
+  void note_cell_layout();
+
   void wait_for_lock() const;
   /// The run that now ends with `run`; null if the page has become cells.
   Run* append(const Run& run, const Visit& visit);
@@ -84,10 +101,11 @@ class alignas(64) Page {
 
   std::atomic<bool> locked_;
   std::atomic<uint8_t> settled_class_;  ///< Plus one.
+  std::atomic<uint8_t> cell_shift_;
   uint16_t run_count_, run_capacity_;
   uint64_t touched_;  ///< The sectors that some run spans.
-  Run* runs_;
-  Cells* cells_;
+  std::atomic<void*> history_;
+  std::atomic<const Stamp*> first_plane_;  ///< Null while it has runs.
   /// Words that two blocks have accessed in the settled class, with no conflict between them. Whatever conflicts with a
   /// third access of that class races with one of the two, in a kernel that cannot order its blocks.
   std::array<std::atomic<uint64_t>, kPageBytes / kWordBytes / 64> settled_;

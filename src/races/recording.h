@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -26,17 +27,48 @@ class Recording {
   /// finds its value too, and can tell whether it stores the same.
   void run() {
     const Access& access = visit_.access;
-    if (access.stride == 0) return record_uniform();
+    const uint32_t row_bytes = kWarpSize * site_.bytes;
+    if (access.lanes == kAllLanes && access.stride == site_.bytes &&
+        access.address % kPageBytes + row_bytes <= kPageBytes) {
+      record_inline(stamp_, kWarpSize, access.address, site_.bytes);
+    } else if (access.stride == 0) {
+      record_uniform();
+    } else {
+      record_in_pieces();
+    }
+  }
+
+ private:
+  static constexpr unsigned kFewestScatteredRuns = 12;
+
+  [[gnu::noinline]] void record_in_pieces() {
+    const Access& access = visit_.access;
     const bool irregular = access.stride == Access::kIrregular;
-    const LaneMask following = irregular ? access.adjoining_lanes() : access.lanes & access.lanes << 1;
-    for (const unsigned lane : EachLane{access.lanes & ~following}) {
+    LaneMask following = irregular ? access.adjoining_lanes() : access.lanes & access.lanes << 1;
+    if (!irregular && access.stride >= kPageBytes) following = 0;
+    const LaneMask firsts = access.lanes & ~following;
+    visit_.is_scattered = count_lanes(firsts) >= kFewestScatteredRuns;
+    if (Pages::kLocked && visit_.is_scattered) prefetch(firsts);
+    for (const unsigned lane : EachLane{firsts}) {
       const unsigned count = 1 + std::countr_one(following >> lane >> 1);
       record_lanes(lane, count, access.address_of(lane), irregular ? site_.bytes : access.stride);
     }
   }
 
- private:
-  void record_uniform() {
+  /// Taking a lock waits for every cache miss before it, so the misses of all lanes are started together.
+  void prefetch(LaneMask lanes) {
+    const Access& access = visit_.access;
+    std::array<const Page*, kWarpSize> pages;
+    for (const unsigned lane : EachLane{lanes}) {
+      const uint64_t address = access.address_of(lane);
+      pages[lane] = &pages_.at(address, visit_.arena);
+      __builtin_prefetch(pages[lane]);
+      if (site_.operation == Operation::store) __builtin_prefetch(access.memory + (address - access.address), 1);
+    }
+    for (const unsigned lane : EachLane{lanes}) pages[lane]->prefetch(access.address_of(lane) % kPageBytes);
+  }
+
+  [[gnu::noinline]] void record_uniform() {
     const Access& access = visit_.access;
     const bool stores = site_.operation == Operation::store;
     if (access.lanes == kAllLanes && !stores && !classes_conflict(site_.access_class, site_.access_class, true)) {
@@ -71,7 +103,11 @@ class Recording {
     }
   }
 
-  void record(Stamp first, unsigned count, uint64_t address, uint32_t stride) {
+  [[gnu::noinline]] void record(Stamp first, unsigned count, uint64_t address, uint32_t stride) {
+    record_inline(first, count, address, stride);
+  }
+
+  [[gnu::always_inline]] void record_inline(Stamp first, unsigned count, uint64_t address, uint32_t stride) {
     const Run run{first,
                   static_cast<uint16_t>(address % kPageBytes),
                   static_cast<uint16_t>(count),
@@ -93,14 +129,21 @@ class Recording {
     if (stores) store(run, address);
   }
 
-  void store(const Run& run, uint64_t address) const {
+  [[gnu::always_inline]] void store(const Run& run, uint64_t address) const {
     const Access& access = visit_.access;
     std::byte* to = access.memory + (address - access.address);
     const std::byte* from = access.value_of(StampLayout::lane(run.first));
-    // memcpy may write a byte twice, which another thread could see of a strong store.
-    if (run.count > 1 && run.stride == run.bytes && access.value_stride == run.bytes && !site_.is_strong()) {
-      std::memcpy(to, from, size_t{run.count} * run.bytes);
-      return;
+    if (run.count == kWarpSize && run.stride == run.bytes && access.value_stride == run.bytes) {
+      copy_in_blocks(to, from, kWarpSize * run.bytes);
+    } else {
+      store_elements(to, from, run);
+    }
+  }
+
+  [[gnu::noinline]] void store_elements(std::byte* to, const std::byte* from, Run run) const {
+    const Access& access = visit_.access;
+    if (run.stride == run.bytes && access.value_stride == run.bytes && run.count * run.bytes % 32 == 0) {
+      return copy_in_blocks(to, from, run.count * run.bytes);
     }
     switch (run.bytes) {
       case 1:

@@ -29,10 +29,16 @@ class Screen {
   using Owner = uint32_t;
   static constexpr Owner kAtomics = 1024, kOwners = 2048;
 
+  /// Lane `l` is the owner `first + (l & lane_mask)`.
+  struct Toucher {
+    Owner first, lane_mask;
+  };
+
   template <bool kWrites>
   bool pass(const SharedLog& log, const Kernel& kernel);
-  template <bool kWrites>
-  bool visit(const SharedLog::Entry& entry, const Site& site, unsigned part);
+  Toucher toucher(const SharedLog::Entry& entry, const Site& site) const;
+  bool claim(const SharedLog::Entry& entry, Toucher who, Owner* owners) const;
+  bool may_read(const SharedLog::Entry& entry, Toucher who, const Owner* owners) const;
 
   std::array<uint64_t, 4096> clean_{};
   std::vector<Owner> owners_;

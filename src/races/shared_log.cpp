@@ -27,7 +27,7 @@ void SharedLog::add_values(const Access& access) {
   std::byte* to = values_.data() + values_used_;
   values_used_ += bytes;
   if (access.value_stride == stride) {
-    std::memcpy(to, access.values, bytes);
+    copy_in_blocks(to, access.values, bytes);
     return;
   }
   for (const unsigned lane : EachLane{access.lanes}) {

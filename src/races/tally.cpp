@@ -13,15 +13,10 @@ void append(std::vector<T>& to, const std::vector<T>& from) {
   to.insert(to.end(), from.begin(), from.end());
 }
 
-/// The usual compare-exchange loop starts with a plain read, and is right whatever that read returns.
-bool is_first_guess(const Tally& tally, const Kernel& kernel, SiteIndex read, SiteIndex write) {
-  return kernel.sites[write].is_atomic && std::ranges::find(tally.guesses, read) != tally.guesses.end();
-}
-
 bool is_excused(const CaseKey& key, const Tally& tally, const Kernel& kernel) {
-  return std::ranges::binary_search(tally.polled, key.unless_polled) ||
-         is_first_guess(tally, kernel, key.low_site, key.high_site) ||
-         is_first_guess(tally, kernel, key.high_site, key.low_site);
+  const Site &low = kernel.sites[key.low_site], &high = kernel.sites[key.high_site];
+  return std::ranges::binary_search(tally.polled, key.unless_polled) || tally.is_first_guess(low, high) ||
+         tally.is_first_guess(high, low);
 }
 
 auto position_of(const Race& race) {
@@ -31,17 +26,9 @@ auto position_of(const Race& race) {
 
 }  // namespace
 
-bool Case::outranks(const Case& other) const {
-  const auto rank = [](const Case& c) {
-    const Race& r = c.race;
-    return std::tuple(r.cause == RaceCause::unordered, -static_cast<int>(c.distance), r.address);
-  };
-  return other.race.count == 0 || rank(*this) < rank(other);
-}
-
 void Case::merge(const Case& other) {
   const Race before = race;
-  if (other.outranks(*this)) *this = other;
+  if (is_outranked_by(other.race.cause, other.distance, other.race.address)) *this = other;
   if (before.count == 0) return;
   race.count = before.count + other.race.count;
   race.lowest = std::min(before.lowest, other.race.lowest);
@@ -50,7 +37,7 @@ void Case::merge(const Case& other) {
 
 void Tally::clear() {
   if (!cases.empty()) cases = {};
-  last_ = nullptr;
+  recent_ = {};
   signals.clear();
   polled.clear();
   guesses.clear();

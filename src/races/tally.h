@@ -1,6 +1,8 @@
 // The races that one worker has met, merged by object and pair of sites.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
@@ -19,8 +21,13 @@ struct Case {
   std::vector<Step> waits;  ///< Of the second access's block.
   FenceStep second_fence;
 
-  /// Whether this makes a better example than `other`. The answer does not depend on which was met first.
-  bool outranks(const Case& other) const;
+  /// Whether such a race would make a better example. The one that wins does not depend on which was met first.
+  bool is_outranked_by(RaceCause cause, Distance apart, uint64_t address) const {
+    if (race.count == 0) return true;
+    const bool has_cause = cause != RaceCause::unordered, had_cause = race.cause != RaceCause::unordered;
+    if (has_cause != had_cause) return has_cause;
+    return apart != distance ? apart > distance : address < race.address;
+  }
   void merge(const Case& other);
 };
 
@@ -52,10 +59,15 @@ struct Tally {
   std::vector<SiteIndex> guesses;
   bool complete = true;
 
-  /// Races come in long runs of one key.
   Case& find(const CaseKey& key) {
-    if (last_ == nullptr || last_->first != key) last_ = &*cases.try_emplace(key).first;
-    return last_->second;
+    Cases::value_type*& recent = recent_[(key.low_site * 3 + key.high_site) % recent_.size()];
+    if (recent == nullptr || recent->first != key) recent = &*cases.try_emplace(key).first;
+    return recent->second;
+  }
+
+  /// The usual compare-exchange loop starts with a plain read, and is right whatever that read returns.
+  bool is_first_guess(const Site& read, const Site& write) const {
+    return write.is_atomic && std::ranges::find(guesses, read.index) != guesses.end();
   }
 
   void clear();
@@ -63,7 +75,7 @@ struct Tally {
   void absorb(Tally& other);
 
  private:
-  Cases::value_type* last_ = nullptr;
+  std::array<Cases::value_type*, 8> recent_{};
 };
 
 /// Drops what turned out to be no race, and finds the cause of the rest.

@@ -88,11 +88,11 @@ __global__ void histogram(Buffers b) {
 template <int kWithout>
 __global__ void halfWarps(Buffers b) {
   __shared__ int staged[kThreads];
-  auto tile = cooperative_groups::tiled_partition<16>(cooperative_groups::this_thread_block());
+  unsigned half = 0xffff << (threadIdx.x & 16);
   staged[threadIdx.x] = b.in[globalIndex()];
-  STEP(0, tile.sync());  // error: threads of a warp
+  STEP(0, __syncwarp(half));  // error: threads of a warp
   int mirrored = staged[threadIdx.x ^ 15];
-  STEP(1, tile.sync());  // error: threads of a warp
+  STEP(1, __syncwarp(half));  // error: threads of a warp
   staged[threadIdx.x] = mirrored;
   __syncthreads();
   b.out[globalIndex()] = staged[threadIdx.x ^ 32];

@@ -7,6 +7,7 @@
 
 #include "engine/access/dispatch.h"
 #include "engine/handlers.h"
+#include "engine/race_check/block_races.h"
 #include "engine/undefined/in_memory.h"
 #include "isa/small_floats.h"
 

@@ -1,5 +1,6 @@
 #include "engine/access/dispatch.h"
 #include "engine/handlers.h"
+#include "engine/race_check/block_races.h"
 #include "engine/undefined/in_memory.h"
 
 namespace warpsan::engine {

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "engine/access/dispatch.h"
+#include "engine/race_check/launch_races.h"
 #include "engine/run/grid.h"
 
 namespace warpsan::engine {

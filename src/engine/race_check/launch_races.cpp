@@ -39,14 +39,14 @@ int rank_of(const RacingPair& pair) { return (pair.is_error ? 0 : 2) + (pair.cau
 
 }  // namespace
 
-void LaunchRaces::Recycle::operator()(LaunchRaces* races) const {
+void RecycleRaces::operator()(LaunchRaces* races) const {
   if (races->is_running_) races->stop();
   const std::scoped_lock lock(spares().mutex);
   spares().checks.push_back(races);
 }
 
-LaunchRaces::Handle LaunchRaces::start(const Launch& launch, unsigned workers) {
-  Handle races;
+RacesHandle LaunchRaces::start(const Launch& launch, unsigned workers) {
+  RacesHandle races;
   if (const std::scoped_lock lock(spares().mutex); spares().checks.empty()) {
     races.reset(new LaunchRaces);
   } else {

@@ -5,6 +5,7 @@
 
 #include "engine/launch.h"
 #include "engine/race_check/block_races.h"
+#include "engine/race_check/handle.h"
 #include "engine/race_check/plan.h"
 #include "races/detector.h"
 
@@ -13,12 +14,7 @@ namespace warpsan::engine {
 /// The race check of one launch. Ended ones are used again, so that a launch allocates nothing.
 class LaunchRaces {
  public:
-  struct Recycle {
-    void operator()(LaunchRaces* races) const;
-  };
-  using Handle = std::unique_ptr<LaunchRaces, Recycle>;
-
-  static Handle start(const Launch& launch, unsigned workers);
+  static RacesHandle start(const Launch& launch, unsigned workers);
 
   uint32_t triggers(const memory::Allocation& allocation) const { return footprint_.triggers(allocation); }
   BlockRaces* start_block(uint64_t block, unsigned worker);
@@ -27,6 +23,8 @@ class LaunchRaces {
   void finish(uint64_t last_block, std::vector<findings::Finding>& findings);
 
  private:
+  friend struct RecycleRaces;
+
   struct alignas(64) Blocks {
     std::vector<std::unique_ptr<BlockRaces>> all;
     std::vector<BlockRaces*> idle;

@@ -5,6 +5,7 @@
 
 #include "compile/address_layout.h"
 #include "engine/kernel.h"
+#include "engine/race_check/launch_races.h"
 #include "engine/run/grid.h"
 #include "support/align.h"
 

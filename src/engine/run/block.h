@@ -10,7 +10,7 @@
 
 #include "engine/access/shared_memory.h"
 #include "engine/launch.h"
-#include "engine/race_check/block_races.h"
+#include "engine/race_check/handle.h"
 #include "engine/run/buffer.h"
 #include "engine/run/warp.h"
 #include "engine/sync/barriers.h"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/kernel.h"
+#include "engine/race_check/launch_races.h"
 
 namespace warpsan::engine {
 namespace {
@@ -18,6 +19,13 @@ constexpr auto kWorthSharing = 12us;
 // Neighbouring blocks share cache lines, so a worker takes several at a time.
 constexpr uint64_t kLargestChunk = 64;
 constexpr uint64_t kClockTick = 1000;
+
+unsigned workers_for(const Launch& launch) {
+  // Who wins a lock decides which races show, and a few blocks gain little from more cores.
+  constexpr uint64_t kMostBlocksKeptInOrder = 8;
+  if (launch.kernel->race_plan.kernel().may_lock && launch.grid.volume() <= kMostBlocksKeptInOrder) return 1;
+  return std::min<uint64_t>(launch.workers != 0 ? launch.workers : core_count(), launch.grid.volume());
+}
 
 /// PTX rounds to nearest and keeps denormals, whatever the program has set.
 class DefaultFloatingPoint {
@@ -115,7 +123,7 @@ Grid::Grid(const Launch& to_run, DeviceState& on_device)
       warp_order(launch.seed == 0 ? 0 : launch.seed - 1),
       parameters(launch.parameters.begin(), launch.parameters.end()),
       patience(kFirstPatience),
-      worker_count_(std::min<uint64_t>(launch.workers != 0 ? launch.workers : core_count(), launch.grid.volume())),
+      worker_count_(workers_for(launch)),
       vacancies_(static_cast<int64_t>(std::max<uint64_t>(launch.resident_blocks, 1))) {
   parameters.resize(parameters.size() + sizeof(uint64_t));
   const uint64_t share = std::min(launch.grid.volume() / 16, launch.resident_blocks / 4) / worker_count_;

@@ -16,7 +16,7 @@
 #include "engine/access/global_regions.h"
 #include "engine/access/tracing.h"
 #include "engine/launch.h"
-#include "engine/race_check/launch_races.h"
+#include "engine/race_check/handle.h"
 #include "engine/run/block.h"
 #include "engine/run/finding_log.h"
 #include "engine/run/thread_pool.h"
@@ -89,7 +89,7 @@ class Grid {
   const uint32_t warp_order;
   std::vector<std::byte> parameters;
   uint64_t workspace = 0;  ///< The address of a cooperative launch's grid barrier.
-  LaunchRaces::Handle races;
+  RacesHandle races;
   bool traces_all = false;
   std::deque<Worker> workers;
   Clock::duration patience;

@@ -4,6 +4,7 @@
 
 #include "engine/handlers.h"
 #include "engine/kernel.h"
+#include "engine/race_check/block_races.h"
 #include "engine/run/grid.h"
 #include "engine/sync/thread_groups.h"
 #include "support/align.h"

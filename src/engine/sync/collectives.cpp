@@ -2,6 +2,7 @@
 
 #include "engine/handlers.h"
 #include "engine/kernel.h"
+#include "engine/race_check/block_races.h"
 #include "engine/run/grid.h"
 #include "engine/run/results.h"
 #include "engine/sync/exchange.h"

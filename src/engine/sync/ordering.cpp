@@ -3,6 +3,7 @@
 
 #include "engine/handlers.h"
 #include "engine/kernel.h"
+#include "engine/race_check/block_races.h"
 #include "engine/run/block.h"
 
 namespace warpsan::engine {

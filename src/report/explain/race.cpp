@@ -52,6 +52,12 @@ void add_other_lines(const DataRace& race, const Context& context, std::vector<L
   }
 }
 
+/// In the singular.
+std::string name_element(const DataRace& race, const RacingPair& pair, const Context& context) {
+  const std::string element = context.element(race.object, static_cast<int64_t>(pair.offset), pair.bytes);
+  return element.starts_with("bytes ") ? "the value at " + element : element;
+}
+
 void add_extent(const RaceScene& scene, Diagnostic& diagnostic) {
   const uint64_t lowest = std::ranges::min(scene.race.pairs, {}, &RacingPair::lowest).lowest;
   const uint64_t end = std::ranges::max(scene.race.pairs, {}, &RacingPair::end).end;
@@ -106,7 +112,7 @@ Diagnostic explain(const DataRace& race, const Context& context) {
                         diagnostic.labels[1].place,
                         diagnostic.labels[0].place,
                         between,
-                        context.element(race.object, static_cast<int64_t>(pair.offset), pair.bytes)};
+                        name_element(race, pair, context)};
   for (const RacingPair& each : race.pairs) diagnostic.count += each.count;
   add_other_lines(race, context, diagnostic.labels);
   diagnostic.sections.push_back(context.describe(race.object));

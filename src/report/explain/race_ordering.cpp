@@ -31,7 +31,7 @@ class Adviser {
   void copy_in_flight() {
     out_.headline =
         fmt::format("{} is {} while an asynchronous copy to it is still in flight", scene_.element, second_verb());
-    out_.labels[1].text = "an asynchronous " + out_.labels[1].text;
+    out_.labels[1].text = "asynchronous " + out_.labels[1].text;
     out_.on_a_gpu =
         "the copy lands some time later. Until its thread has waited for it, the memory may still hold the old data";
     help(

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "report/explain/race.h"
 #include "report/sources.h"
@@ -165,6 +166,15 @@ class Adviser {
     return false;
   }
 
+  /// Whether the race runs through a series of like steps, each on a line of its own.
+  bool is_unrolled() const {
+    std::set<uint32_t> racing_lines;
+    for (const Label& label : out_.labels) {
+      if (label.place.has_line()) racing_lines.insert(label.place.frames.front().line);
+    }
+    return scene_.between == Between::lanes && racing_lines.size() > 3;
+  }
+
   size_t indentation(const Frame& at) const { return scene_.context.sources().code(at).find_first_not_of(" \t"); }
 
   void separate(std::string_view condition) {
@@ -183,7 +193,7 @@ class Adviser {
 
   void place_barrier(std::string_view condition) {
     const auto span = lines();
-    if (!span && on_one_line() && scene_.first.has_line()) {
+    if ((on_one_line() || is_unrolled()) && scene_.first.has_line()) {
       return help(
           fmt::format("put `{0}` between one step and the next. If a step reads what another thread writes in the same "
                       "step, read into a variable, call `{0}`, and then write",
