@@ -45,6 +45,9 @@ void bind(isa::Op& op, const compile::Collective& action);
 void bind(isa::Op& op, const compile::Fence& action);
 void bind(isa::Op& op, const compile::AsyncCopyOrder& action);
 
+// race_check/block_races.cpp. In place of the handler of a Compute that is a Gate.
+void pass_gate(const isa::Op* op, isa::Lanes& lanes);
+
 // undefined/propagation.cpp
 void bind(isa::Op& op, const compile::Undefine& action);
 

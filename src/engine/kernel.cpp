@@ -39,7 +39,7 @@ class Binder {
   void operator()(const auto& action) { engine::bind(op_, action); }
 
   void operator()(const compile::Compute& action) {
-    op_.handler = action.handler;
+    op_.handler = kernel_.race_plan.speculation().gates.contains(&instruction_) ? pass_gate : action.handler;
     op_.options = action.options;
   }
 
@@ -62,6 +62,7 @@ class Binder {
   void operator()(const compile::Access& action) {
     AccessSite& site = kernel_.accesses[action.index];
     site = {.access = action, .instruction = &instruction_, .pc = pc_};
+    site.is_speculative = kernel_.race_plan.speculation().is_speculative[action.index];
     site.race_triggers = kernel_.race_plan.triggers(action.index);
     site.race_site = &kernel_.race_plan.kernel().sites[action.index];
     if (action.kind == findings::AccessKind::read) bind_load(site);

@@ -44,7 +44,7 @@ struct RacingPair {
   bool is_error = true;
   uint64_t offset = 0, bytes = 0;  ///< What both accesses of the example touch.
   uint64_t lowest = 0, end = 0;    ///< The range of offsets that holds all `count` races.
-  uint64_t count = 0;
+  uint64_t count = 0;              ///< Those that were seen: where many threads race, that is far from all.
   std::optional<DeviceSite> signal, wait, fence;
 
   void serialize(auto& archive) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "memory/access_pattern.h"
 #include "races/kernel.h"
@@ -64,6 +65,13 @@ struct Access {
   uint64_t address_of(unsigned lane) const {
     return address + (stride == kIrregular ? offsets[lane] : (lane - first_lane(lanes)) * stride);
   }
+  /// The part that some of its lanes make. Not for a store to global memory.
+  Access only(LaneMask some) const {
+    Access part = *this;
+    if (stride != kIrregular) part.address = address_of(first_lane(some));
+    part.lanes = some;
+    return part;
+  }
   const std::byte* value_of(unsigned lane) const { return values + lane * value_stride; }
 
   /// The active lanes that start where the active lane before them ends. For an irregular stride.
@@ -73,6 +81,14 @@ struct Access {
              const __m128i before = lane == 0 ? _mm_slli_si128(four_lanes(offsets), 4) : four_lanes(offsets + lane - 1);
              return _mm_cmpeq_epi32(_mm_add_epi32(before, bytes), four_lanes(offsets + lane));
            });
+  }
+
+  bool has_rising_offsets() const {
+    int64_t before = -1;
+    for (const unsigned lane : EachLane{lanes}) {
+      if (std::exchange(before, offsets[lane]) >= offsets[lane]) return false;
+    }
+    return true;
   }
 
   /// The lanes, active or not, that have the same address as `lane`.
@@ -86,6 +102,10 @@ struct Access {
 /// Calls `visit` with each set of lanes that share an address.
 template <class Visit>
 void for_each_location(const Access& access, LaneMask lanes, const Visit& visit) {
+  if (access.stride == Access::kIrregular && access.has_rising_offsets()) {
+    for (const unsigned lane : EachLane{lanes}) visit(lane_bit(lane));
+    return;
+  }
   while (lanes != 0) {
     const LaneMask same = lanes & access.lanes_with_address_of(first_lane(lanes));
     visit(same);

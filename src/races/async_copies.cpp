@@ -9,12 +9,10 @@
 namespace warpsan::races {
 
 Access AsyncCopies::Copy::of_lanes(LaneMask lanes) const {
-  Access access = store;
+  Access access = store.only(lanes);
   access.offsets = offsets.data();
   access.values = values.data();
   access.value_stride = std::max<uint32_t>(store.site->bytes, 4);
-  if (lanes != store.lanes) access.stride = Access::kIrregular;
-  access.lanes = lanes;
   return access;
 }
 

@@ -6,6 +6,8 @@
 namespace warpsan::races {
 namespace {
 
+constexpr uint64_t kFloodOfRaces = 20'000;
+
 unsigned threads_in(Stamp stamp) { return (stamp & kWholeWarp) != 0 ? kWarpSize : 1; }
 
 uint64_t shared_array_at(const LaunchState& launch, uint64_t offset) {
@@ -128,7 +130,7 @@ void Judge::report(const Conflict& conflict, const Verdict& verdict) {
   }
   race.lowest = lowest;
   race.end = std::max(race.end, end);
-  ++race.count;
+  if (++race.count > kFloodOfRaces && verdict.is_error && !verdict.unless_polled) tally_->spend(second_site, location);
 }
 
 }  // namespace warpsan::races

@@ -104,7 +104,12 @@ class Recording {
   }
 
   [[gnu::noinline]] void record(Stamp first, unsigned count, uint64_t address, uint32_t stride) {
-    record_inline(first, count, address, stride);
+    const Access& access = visit_.access;
+    if (count != 1 || !visit_.judge.tally().is_spent(site_.index, location_of(access.object, address))) {
+      record_inline(first, count, address, stride);
+    } else if (site_.operation == Operation::store) {
+      std::memcpy(access.memory + (address - access.address), access.value_of(StampLayout::lane(first)), site_.bytes);
+    }
   }
 
   [[gnu::always_inline]] void record_inline(Stamp first, unsigned count, uint64_t address, uint32_t stride) {

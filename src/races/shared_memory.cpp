@@ -75,7 +75,8 @@ void SharedMemory::explain_log(Screen& screen, uint64_t hash) {
   judge_.transcript = &counted;
   replay(log_.has_sync_warp() ? Distance::warp : Distance::thread);
   judge_.transcript = nullptr;
-  if (counted.empty()) return screen.remember_clean(hash);
+  // In a flood, a log can seem clean only because its races have been reported before.
+  if (counted.empty() && !judge_.tally().is_flooded()) return screen.remember_clean(hash);
   // Stores that agreed this time may differ the next.
   if (screen.racy.size() == kMostRacyLogs || !std::ranges::all_of(counted, &Race::is_error, &Case::race)) return;
   auto& counts = screen.racy[hash];

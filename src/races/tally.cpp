@@ -38,6 +38,7 @@ void Case::merge(const Case& other) {
 void Tally::clear() {
   if (!cases.empty()) cases = {};
   recent_ = {};
+  spent_.clear();
   signals.clear();
   polled.clear();
   guesses.clear();

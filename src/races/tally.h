@@ -70,12 +70,27 @@ struct Tally {
     return write.is_atomic && std::ranges::find(guesses, read.index) != guesses.end();
   }
 
+  /// Once a pair of sites has raced very often, each is checked no further at a location where it has been reported.
+  /// A kernel that races on a few words all the time then runs about as fast as one that does not.
+  bool is_spent(SiteIndex site, uint64_t location) const {
+    return is_flooded() && spent_[slot_of(site, location)] == std::pair(site, location);
+  }
+  bool is_flooded() const { return !spent_.empty(); }
+  void spend(SiteIndex site, uint64_t location) {
+    spent_.resize(kSpentSlots, {kNoSite, 0});
+    spent_[slot_of(site, location)] = {site, location};
+  }
+
   void clear();
   /// Empties `other`.
   void absorb(Tally& other);
 
  private:
+  static constexpr size_t kSpentSlots = 8192;
+  static size_t slot_of(SiteIndex site, uint64_t location) { return (location / 4 + site * 2731) % kSpentSlots; }
+
   std::array<Cases::value_type*, 8> recent_{};
+  std::vector<std::pair<SiteIndex, uint64_t>> spent_;
 };
 
 /// Drops what turned out to be no race, and finds the cause of the rest.

@@ -55,6 +55,7 @@ struct AccessSite {
   uint32_t pc = 0;
   uint32_t race_triggers = 0;
   const races::Site* race_site = nullptr;
+  bool is_speculative = false;
 
   isa::Handler direct = nullptr;
   isa::Handler on_stack = nullptr;

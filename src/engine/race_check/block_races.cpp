@@ -1,5 +1,7 @@
 #include "engine/race_check/block_races.h"
 
+#include "engine/handlers.h"
+#include "engine/kernel.h"
 #include "engine/race_check/sites.h"
 #include "engine/run/results.h"
 
@@ -24,6 +26,7 @@ void BlockRaces::start(uint64_t block, unsigned worker, const uint32_t* shared_s
 void BlockRaces::finish() {
   if (!std::exchange(is_running_, false)) return;
   block_.finish();
+  for (const unsigned warp : EachLane{speculating_warps_}) drop_speculative_loads(warp, kAllLanes);
   barriers_.clear();
   mbarriers_.clear();
   warps_passing_copies_ = 0;
@@ -42,6 +45,10 @@ races::Access BlockRaces::describe(const AccessSite& site, const Warp& warp, con
 }
 
 bool BlockRaces::begin_load(const AccessSite& site, const Warp& warp, const Part& part) {
+  if (site.is_speculative) [[unlikely]] {
+    put_off(describe(site, warp, part));
+    return false;
+  }
   if (!site.race_site->is_strong()) [[likely]] {
     block_.plain(describe(site, warp, part));
     return false;
@@ -50,6 +57,45 @@ bool BlockRaces::begin_load(const AccessSite& site, const Warp& warp, const Part
   access_ = describe(site, warp, part);
   if (site.access.is_mbarrier) wait_on_mbarriers(access_);
   return block_.begin_strong(access_);
+}
+
+void BlockRaces::put_off(const races::Access& load) {
+  drop_speculative_loads(load.warp, load.lanes, load.site);
+  SpeculativeLoad& kept = speculative_loads_[load.warp].emplace_back(SpeculativeLoad{load, load.lanes});
+  std::copy_n(load.offsets, kWarpSize, kept.offsets.begin());
+  speculating_warps_ |= lane_bit(load.warp);
+}
+
+void BlockRaces::drop_speculative_loads(unsigned warp, LaneMask lanes, const races::Site* site) {
+  std::vector<SpeculativeLoad>& loads = speculative_loads_[warp];
+  for (SpeculativeLoad& load : loads) {
+    if (site != nullptr && load.access.site != site) continue;
+    load.open &= ~lanes;
+  }
+  std::erase_if(loads, [](const SpeculativeLoad& load) { return load.open == 0; });
+  if (loads.empty()) speculating_warps_ &= ~lane_bit(warp);
+}
+
+void BlockRaces::pass_gates(const Warp& warp, const compile::Instruction& instruction) {
+  if (!has_lane(speculating_warps_, warp.index)) return;
+  for (const Gate& gate : warp.kernel->race_plan.speculation().gates.at(&instruction)) {
+    const auto* condition = warp.at<uint32_t>(warp.kernel->reg(gate.condition).slot);
+    const LaneMask holds = races::lanes_where([&](unsigned lane) { return races::four_lanes(condition + lane); });
+    for (SpeculativeLoad& load : speculative_loads_[warp.index]) {
+      const LaneMask passing = load.open & warp.active & (gate.passes_if ? holds : ~holds);
+      if (load.access.site->index != gate.access || passing == 0) continue;
+      load.open &= ~passing;
+      load.access.offsets = load.offsets.data();
+      block_.plain(load.access.only(passing));
+    }
+  }
+}
+
+void pass_gate(const isa::Op* op, isa::Lanes& lanes) {
+  const Warp& warp = Warp::of(lanes);
+  const compile::Instruction& instruction = warp.kernel->instruction(op->immediate);
+  warp.block->races->pass_gates(warp, instruction);
+  instruction.as<compile::Compute>()->handler(op, lanes);
 }
 
 bool BlockRaces::begin_atomic(const AccessSite& site, const Warp& warp, const Part& part) {
@@ -153,6 +199,7 @@ void BlockRaces::order_copies(const Warp& warp, const compile::AsyncCopyOrder& o
 }
 
 void BlockRaces::sync_warp(const Warp& warp, LaneMask met, LaneMask mask) {
+  if (speculating_warps_ != 0) drop_speculative_loads(warp.index, met);
   block_.sync_warp(warp.index, met | (mask & ~warp.live));
 }
 
@@ -161,6 +208,7 @@ void BlockRaces::arrive_without_waiting(unsigned barrier, const Warp& warp) {
 }
 
 void BlockRaces::release_barrier(unsigned barrier, uint32_t waiting_warps, uint32_t live_warps) {
+  for (const unsigned warp : EachLane{speculating_warps_ & waiting_warps}) drop_speculative_loads(warp, kAllLanes);
   if (waiting_warps == live_warps) {
     block_.barrier();
   } else {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "engine/access/part.h"
 #include "races/block.h"
@@ -26,6 +27,9 @@ class BlockRaces {
   /// Lane `l` stores the bytes at `values + l * value_stride`. Says whether the store has been made too.
   bool store(const AccessSite& site, const Warp& warp, const Part& part, const void* values, uint32_t value_stride);
 
+  /// Checks the speculative loads whose values the instruction is about to let through.
+  void pass_gates(const Warp& warp, const compile::Instruction& instruction);
+
   void fence(const Warp& warp, const compile::Instruction& instruction);
   void order_copies(const Warp& warp, const compile::AsyncCopyOrder& order);
   /// `met` are the lanes that have met, and `mask` those that they named.
@@ -39,6 +43,15 @@ class BlockRaces {
     uint64_t phases = 0;
   };
 
+  struct SpeculativeLoad {
+    races::Access access;
+    LaneMask open;  ///< The lanes that have not been checked.
+    std::array<uint32_t, kWarpSize> offsets;
+  };
+
+  void put_off(const races::Access& load);
+  /// Their gates, if any, come before the next synchronisation.
+  void drop_speculative_loads(unsigned warp, LaneMask lanes, const races::Site* site = nullptr);
   races::Access describe(const AccessSite& site, const Warp& warp, const Part& part) const;
   races::Swapped swaps(const void* olds) const;
   void wait_on_mbarriers(const races::Access& access);
@@ -54,6 +67,9 @@ class BlockRaces {
   const std::byte* memory_ = nullptr;
   std::array<uint64_t, kWarpSize> expected_{};
   LaneMask swapping_in_zero_ = 0;
+
+  std::array<std::vector<SpeculativeLoad>, races::kMaxWarps> speculative_loads_;
+  uint32_t speculating_warps_ = 0;
 
   std::map<unsigned, races::Meeting> barriers_;
   std::map<uint64_t, Mbarrier> mbarriers_;  ///< By address.

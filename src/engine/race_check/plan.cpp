@@ -53,7 +53,8 @@ void add_classes(std::vector<std::pair<Key, ClassSet>>& list, Key key, ClassSet 
 
 }  // namespace
 
-RacePlan::RacePlan(const Code& code) : kernel_(describe_for_races(code)), triggers_(code.accesses.size()) {
+RacePlan::RacePlan(const Code& code)
+    : kernel_(describe_for_races(code)), speculation_(code), triggers_(code.accesses.size()) {
   const OriginFlow flow(code);
   roots_ = flow.roots();
   choose_global_triggers(code, flow);

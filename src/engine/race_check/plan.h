@@ -8,6 +8,7 @@
 
 #include "compile/code.h"
 #include "engine/race_check/origins.h"
+#include "engine/race_check/speculation.h"
 #include "memory/address_space.h"
 #include "races/kernel.h"
 
@@ -27,6 +28,7 @@ class RacePlan {
   explicit RacePlan(const compile::Code& code);
 
   const races::Kernel& kernel() const { return kernel_; }
+  const Speculation& speculation() const { return speculation_; }
   uint32_t triggers(uint32_t access) const { return triggers_[access]; }
 
   /// The classes of access that one launch may make to each allocation.
@@ -43,6 +45,7 @@ class RacePlan {
   void choose_shared_triggers(const compile::Code& code, const OriginFlow& flow);
 
   races::Kernel kernel_;
+  Speculation speculation_;
   std::vector<uint32_t> triggers_;
   std::vector<OriginFlow::Root> roots_;
   std::vector<std::pair<Origins, races::ClassSet>> global_classes_;
