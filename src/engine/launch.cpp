@@ -41,6 +41,17 @@ uint64_t grid_workspace(Kernel& kernel, int device) {
   return kernel.grid_workspace->address;
 }
 
+/// libcu++ reads the global timer to choose how long to sleep between polls. That is no timing of the program's.
+bool only_backs_off(const Kernel& kernel) {
+  bool sleeps = false;
+  for (uint32_t pc = 0; pc < kernel.ops.size(); ++pc) {
+    const auto* special = kernel.instruction(pc).as<compile::ReadSpecial>();
+    if (special != nullptr && special->which == compile::ReadSpecial::Which::clock) return false;
+    sleeps |= kernel.instruction(pc).is<compile::Sleep>();
+  }
+  return sleeps;
+}
+
 std::string in_block_order(Grid& grid, std::map<uint64_t, std::string> Worker::* stream) {
   std::map<uint64_t, std::string>& all = grid.workers.front().*stream;
   for (Worker& worker : grid.workers) all.merge(worker.*stream);
@@ -137,7 +148,7 @@ void Execution::settle_memory(LaunchResult& result) {
 
 LaunchResult Execution::finish() {
   Grid& grid = *grid_;
-  LaunchResult result{.trap = grid.trap_reason(), .read_clock = grid.clock_was_read};
+  LaunchResult result{.trap = grid.trap_reason(), .read_clock = grid.clock_was_read && !only_backs_off(*grid.launch.kernel)};
   FindingLog& log = grid.workers.front().log;
   for (Worker& worker : grid.workers) {
     for (const auto& block : worker.blocks()) worker.output[block->index] = block->output;

@@ -51,8 +51,10 @@ void merge(Diagnostic& first, Diagnostic later) {
 class Causes {
  public:
   void add(findings::FindingId id, Diagnostic diagnostic) {
+    // An unwritten value may be used in several kernels, and then on the host.
+    const std::string kernel = diagnostic.kind == Kind::uninitialized_read ? "" : diagnostic.kernel;
     const auto [entry, is_new] =
-        by_key_.try_emplace({diagnostic.kind, diagnostic.kernel, diagnostic.merge_key}, diagnostics_.size());
+        by_key_.try_emplace({diagnostic.kind, kernel, diagnostic.merge_key}, diagnostics_.size());
     by_finding_[id] = entry->second;
     if (is_new) {
       diagnostics_.push_back(std::move(diagnostic));

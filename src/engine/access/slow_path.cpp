@@ -69,8 +69,10 @@ void access_lane_by_lane(const isa::Op* op, isa::Lanes& lanes) {
       // A bad store never lands, and a bad load gives a zero that leads to no further finding.
       for (const compile::Reg result : site.instruction->results) warp.write(result, lane, {});
       remaining &= ~lane_bit(lane);
-      if (warp.block->has_trapped()) return;
-      continue;
+      if (!warp.block->has_trapped()) continue;
+      // How far the other lanes stray tells an index that is one too large from a missing guard.
+      for (const unsigned other : EachLane{remaining}) resolve(warp, lane_access(warp, site, other));
+      return;
     }
     if (can_remember(target->region)) warp.regions[op->options] = target->region;
     const Neighbours part = gather_neighbours(warp, site, *target, remaining);

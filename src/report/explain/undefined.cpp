@@ -20,7 +20,8 @@ std::string subject(const UndefinedSource& source, const Context& context) {
     return fmt::format("a value shuffled from lane {}, which took no part,", source.offset);
   if (!source.object) return "a variable that was never set";
   if (source.kind == SourceKind::unset_variable) return context.mention(*source.object) + ", which was never set,";
-  return context.element(*source.object, source.offset, source.bytes) + ", which nobody wrote,";
+  const std::string element = context.element(*source.object, source.offset, source.bytes);
+  return (element.starts_with("bytes") ? "the value in " : "") + element + ", which nobody wrote,";
 }
 
 std::string_view effect(const UndefinedUse& use) {
@@ -124,7 +125,8 @@ Diagnostic explain(const UndefinedUse& use, const Context& context) {
 
   if (source.site) diagnostic.labels.push_back(label_for_source(source, context));
   if (use.site && reaches_host(use)) {
-    diagnostic.labels.push_back({context.place(*use.site), "write", "the result is stored here", {Focus::On::store}});
+    const Label store{context.place(*use.site), "write", "the result is stored here", {Focus::On::store}};
+    if (use.site != source.site) diagnostic.labels.push_back(store);
   } else if (use.site) {
     diagnostic.labels.push_back({context.place(*use.site), "use",
                                  fmt::format("it {} in {}", effect(use), describe_thread(use.thread, context))});
@@ -136,8 +138,9 @@ Diagnostic explain(const UndefinedUse& use, const Context& context) {
   if (use.carrier) {
     Section result{"result", fmt::format("{} of {} in {} are affected, from byte {}", number(use.undefined_bytes),
                                          bytes(use.bytes), context.mention(*use.carrier), number(use.carrier_offset))};
-    if (use.as == As::host_copy)
+    if (use.as == As::host_copy) {
       result.labels = {{context.place(use.copy), "call", "copied to the host here", {Focus::On::call, use.copy.call}}};
+    }
     diagnostic.sections.push_back(std::move(result));
   }
   return diagnostic;
