@@ -17,6 +17,7 @@ constexpr Window window_of(uint64_t address) { return static_cast<Window>(addres
 struct SharedAddress {
   static constexpr unsigned kArrayShift = 22;
   static constexpr uint32_t kMaxArrays = 511;
+  static constexpr uint32_t kReservedBytes = 1024;  ///< A GPU's own, before a block's arrays.
 
   static constexpr uint32_t of_array(uint32_t array) { return (2 * array + 3) << (kArrayShift - 1); }
   /// Not below kMaxArrays for an address outside every array's range.

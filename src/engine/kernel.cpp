@@ -51,6 +51,11 @@ class Binder {
     op_.handler = branch_handler(taken_polls || next_polls);
   }
 
+  void operator()(const compile::Barrier& action) {
+    fill_slots(op_, kernel_, instruction_.sources, {});
+    engine::bind(op_, action, kernel_.after(pc_));
+  }
+
   void operator()(const compile::Collective& action) {
     std::vector<Reg> results = instruction_.results;
     results.resize(2, instruction_.sources[0]);

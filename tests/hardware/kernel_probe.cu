@@ -226,7 +226,7 @@ PROBE(asynchronous_copies) {
 }
 
 PROBE(mathematics) {
-  const float x = in[T] % 2000 * 0.01f - 10;
+  const float x = in[T] % 2560 / 128.0f - 10;
   const double y = x * 1e3;
   const auto coarse = [](double value) { return static_cast<unsigned>(static_cast<int>(rint(value * 64))); };
   unsigned hash = mix(coarse(sinf(x) + expf(x / 4) + powf(2.5f, x / 8)), coarse(cos(y * 1e9) + log(fabs(y) + 1) + erf(x)));

@@ -89,7 +89,8 @@ void FunctionLowering::lower_mbarrier() {
     const Reg both_counts = build().narrow(1 + (1U << MbarrierBits::kExpectedShift));
     emit_access(store, operand(0), {}, {build().compute("mul.wide.u32", {read(operand(1), Type::u32), both_counts})});
   } else if (instruction_->has("inval")) {
-    emit_access(store, operand(0), {}, {build().wide(0)});
+    // Atomic, because libcu++ lets the last thread to leave a pipeline do this with nothing to order it.
+    update_mbarrier(AtomicOp::exchange, operand(0), zero, zero);
   } else if (instruction_->has("arrive") || instruction_->has("arrive_drop")) {
     Reg count = instruction_->operands.size() > 2 ? read(operand(2), Type::u32) : build().narrow(1);
     if (instruction_->has("expect_tx")) {

@@ -19,7 +19,7 @@ uint32_t KernelLowering::shared_address(const ptx::Variable& variable) {
     return SharedAddress::of_array(Code::kDynamicShared);
   }
   if (!shared_arrays.contains(&variable)) {
-    if (code.shared_arrays.size() == SharedAddress::kMaxArrays || variable.size >> (SharedAddress::kArrayShift - 1)) {
+    if (code.shared_arrays.size() + 1 >= SharedAddress::kMaxArrays || variable.size >> (SharedAddress::kArrayShift - 1)) {
       throw CannotLower("more shared memory than a GPU has");
     }
     const uint32_t offset = align_up(code.static_shared_bytes, variable.alignment);
@@ -28,6 +28,12 @@ uint32_t KernelLowering::shared_address(const ptx::Variable& variable) {
     code.static_shared_bytes = offset + variable.size;
   }
   return SharedAddress::of_array(shared_arrays[&variable]);
+}
+
+uint32_t KernelLowering::reserved_shared_address() {
+  const auto [array, is_new] = shared_arrays.try_emplace(nullptr, code.shared_arrays.size());
+  if (is_new) code.shared_arrays.push_back({"reserved shared memory", SharedAddress::kReservedBytes});
+  return SharedAddress::of_array(array->second);
 }
 
 uint64_t KernelLowering::require_callee(FunctionRef function, bool grows_stack) {

@@ -28,6 +28,8 @@ struct KernelLowering {
 
   BlockId new_block();
   uint32_t shared_address(const ptx::Variable& variable);
+  /// What a GPU sets aside in every block, and cooperative_groups uses for tiles of several warps.
+  uint32_t reserved_shared_address();
   /// Queues the function to be lowered on its own, and gives its address.
   uint64_t require_callee(FunctionRef function, bool grows_stack);
 };

@@ -146,6 +146,7 @@ Reg FunctionLowering::read_special(std::string_view name) {
     const Reg mask = out.compute("shl.b32", {out.narrow(form.shifted), lane});
     return form.inverted ? out.compute("not.b32", {mask}) : mask;
   }
+  if (name == "%reserved_smem_offset_1") return out.narrow(kernel_.reserved_shared_address());
   if (constexpr std::string_view kEnvironment = "%envreg"; name.starts_with(kEnvironment)) {
     uint8_t number = 0;
     std::from_chars(name.begin() + kEnvironment.size(), name.end(), number);

@@ -56,6 +56,15 @@ inline void trace_if_wanted(const isa::Op* op, Warp& warp, const Part& part) {
   }
 }
 
+/// A later warp or block will most likely want what follows a run of global memory. Blocks that walk many rows at once
+/// are more than the hardware's prefetchers can follow.
+template <unsigned kBytes>
+void prefetch_after(const Part& part) {
+  constexpr unsigned kRun = kBytes * kWarpSize, kDistance = 2 * kRun, kLine = 64;
+  if (part.region->allocation == nullptr) return;
+  for (unsigned done = 0; done < kRun; done += kLine) __builtin_prefetch(part.region->data + part.offset + kDistance + done);
+}
+
 /// An access that meets an undefined value has made the warp careful, and the ops after it must be stepped through.
 inline void finish_access(const isa::Op* op, Warp& warp) {
   if (warp.careful) [[unlikely]] {

@@ -10,6 +10,9 @@ using isa::Op;
 using memory::AccessPattern;
 using Shape = AccessPattern::Shape;
 
+// Up to this many lanes, loading them one by one beats a gather of all 32.
+constexpr unsigned kFewLanes = 10;
+
 /// `ld` of N elements of type T.
 template <class T, unsigned N>
 struct Load {
@@ -46,6 +49,7 @@ struct Load {
       // Inactive lanes read their neighbours' neighbours too, as long as those are in the object.
       const uint64_t before = uint64_t{first_lane(part.lanes)} * kBytes;
       if (part.offset >= before && part.offset - before + kWarpSize * kBytes <= part.region->size) {
+        prefetch_after<kBytes>(part);
         return read_run<kWarpSize>(outputs, 0, from - before);
       }
     } else if (pattern.shape == Shape::rows && pattern.stride == kBytes) {
@@ -55,7 +59,10 @@ struct Load {
       for (unsigned row = 0; row < kWarpSize; row += kRow) broadcast<kRow>(outputs, row, from + pattern.offsets[row]);
       return;
     }
-    read<kWarpSize>(outputs, 0, [&](unsigned lane) { return from + pattern.offsets[lane]; });
+    if (count_lanes(part.lanes) > kFewLanes) {
+      return read<kWarpSize>(outputs, 0, [&](unsigned lane) { return from + pattern.offsets[lane]; });
+    }
+    for (const unsigned lane : EachLane{part.lanes}) broadcast<1>(outputs, lane, from + pattern.offsets[lane]);
   }
 
   /// Calls `fill` with somewhere to put all 32 lanes, and keeps those of the part.

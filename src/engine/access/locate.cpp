@@ -1,6 +1,7 @@
 // Classifies the addresses of a warp, so that accesses need no work for each lane where the pattern is regular.
 #include <algorithm>
-#include <type_traits>
+#include <bit>
+#include <limits>
 
 #include "engine/handlers.h"
 #include "engine/run/results.h"
@@ -18,37 +19,72 @@ static_assert(sizeof(LocatedLanes) <= compile::kPatternRegisterBytes);
 // Keeps every product below within 32 bits.
 constexpr uint32_t kMaxLinearStride = 1 << 24;
 
+using LaneFlags = std::array<uint32_t, kWarpSize>;
+
+template <class Simd, class Test>
+LaneMask lanes_where(Test test) {
+  alignas(64) LaneFlags flags;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) flags[lane] = test(lane) ? ~0U : 0;
+  return Simd::mask_of(flags.data());
+}
+
 template <class Index>
 uint64_t scaled(Index index, uint32_t scale) {
   return static_cast<uint64_t>(static_cast<int64_t>(index)) * scale;
 }
 
-/// The commonest case by far: all lanes active, and evenly spaced.
-template <class Index>
-bool locate_linear(const Index* __restrict indices, uint32_t scale, LocatedLanes& __restrict out) {
-  using Unsigned = std::make_unsigned_t<Index>;
-  const auto first = static_cast<Unsigned>(indices[0]);
-  const Unsigned step = static_cast<Unsigned>(indices[1]) - first;
-  if (step >= kMaxLinearStride || uint64_t{step} * scale >= kMaxLinearStride) return false;
-  if (static_cast<Unsigned>(indices[kWarpSize - 1]) - first != (kWarpSize - 1) * step) return false;
-  if (indices[kWarpSize - 1] < indices[0]) return false;
-
-  Unsigned differences = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    differences |= (static_cast<Unsigned>(indices[lane]) - first) ^ (lane * static_cast<uint32_t>(step));
+/// The largest power of two that divides the numbers of all these lanes.
+uint32_t common_gap(LaneMask lanes) {
+  uint32_t gap = 1;
+  for (const LaneMask multiples : {0x55555555U, 0x11111111U, 0x01010101U, 0x00010001U}) {
+    if ((lanes & ~multiples) != 0) break;
+    gap *= 2;
   }
-  if (differences != 0) return false;
-  const auto stride = static_cast<uint32_t>(step * scale);
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) out.offsets[lane] = lane * stride;
+  return gap;
+}
+
+/// The commonest case by far: lane after lane, `a[i]`.
+template <class Simd, class Index>
+bool locate_consecutive(const Index* __restrict indices, uint32_t scale, LocatedLanes& __restrict out) {
+  const auto first = static_cast<uint32_t>(indices[0]);
+  if (int64_t{indices[kWarpSize - 1]} - indices[0] != kWarpSize - 1) return false;
+  if (lanes_where<Simd>([&](unsigned lane) { return indices[lane] - lane == first; }) != kAllLanes) return false;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) out.offsets[lane] = lane * scale;
   out.lowest = scaled(indices[0], scale);
-  out.span = (kWarpSize - 1) * stride;
-  out.offset_bits = out.stride = stride;
+  out.span = (kWarpSize - 1) * scale;
+  out.offset_bits = out.stride = scale;
+  out.shape = Shape::linear;
+  return true;
+}
+
+template <class Simd, class Index>
+bool locate_evenly_spaced(const Index* __restrict indices, LaneMask active, uint32_t scale, LocatedLanes& __restrict out) {
+  const auto first = static_cast<int>(first_lane(active));
+  const int length = 31 - std::countl_zero(active) - first;
+  const int gap = length == 0 ? 0 : std::countr_zero(active >> first >> 1) + 1;
+  const auto start = static_cast<uint32_t>(indices[first]);
+  // Wrong unless the gap is a power of two, and then the lanes do not match.
+  const uint32_t step = (indices[first + gap] - start) >> (std::countr_zero(static_cast<unsigned>(gap)) % 32);
+  if (uint64_t{step} * scale >= kMaxLinearStride) return false;
+  if (int64_t{indices[first + length]} - indices[first] != int64_t{length} * step) return false;
+  const uint32_t origin = start - first * step;
+  if ((~lanes_where<Simd>([&](unsigned lane) { return indices[lane] - lane * step == origin; }) & active) != 0) return false;
+
+  const uint32_t stride = step * scale;
+  for (int lane = 0; lane < static_cast<int>(kWarpSize); ++lane) {
+    out.offsets[lane] = std::min(std::max(lane - first, 0), length) * stride;
+  }
+  out.lowest = scaled(indices[first], scale);
+  out.span = length * stride;
+  out.offset_bits = stride * common_gap(active >> first);
+  out.stride = stride;
   out.shape = stride == 0 ? Shape::uniform : Shape::linear;
   return true;
 }
 
 template <class Index>
-[[gnu::noinline]] void locate_far_apart(const Index* indices, uint32_t scale, LocatedLanes& out) {
+[[gnu::noinline]] void locate_far_apart(const Index* indices, LaneMask active, uint32_t scale, LocatedLanes& out) {
+  out.lowest = scaled(indices[first_lane(active)], scale);
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const uint64_t offset = scaled(indices[lane], scale) - out.lowest;
     out.offsets[lane] = static_cast<uint32_t>(offset);
@@ -58,65 +94,66 @@ template <class Index>
   out.shape = Shape::far_apart;
 }
 
-Shape shape_of_full_warp(LocatedLanes& pattern) {
+template <class Simd>
+bool is_in_rows(LocatedLanes& pattern) {
   constexpr unsigned kRow = AccessPattern::kRowLanes;
   const uint32_t* offsets = pattern.offsets.data();
   const uint32_t stride = pattern.stride = offsets[1] - offsets[0];
-  if (stride >= kMaxLinearStride || offsets[kRow - 1] - offsets[0] != (kRow - 1) * stride) return Shape::scattered;
-  uint32_t differences = 0;
-  for (unsigned row = 0; row < kWarpSize; row += kRow) {
-#pragma GCC unroll 1
-    for (unsigned lane = 0; lane < kRow; ++lane) differences |= (offsets[row + lane] - offsets[row]) ^ (lane * stride);
-  }
-  return differences == 0 ? Shape::rows : Shape::scattered;
+  if (stride >= kMaxLinearStride || offsets[kRow - 1] - offsets[0] != (kRow - 1) * stride) return false;
+  alignas(64) LaneFlags starts;
+  for (unsigned row = 0; row < kWarpSize; row += kRow) std::fill_n(&starts[row], kRow, offsets[row]);
+  return lanes_where<Simd>([&](unsigned lane) { return offsets[lane] - lane % kRow * stride == starts[lane]; }) == kAllLanes;
 }
 
-template <class Simd>
-Shape shape_of_partial_warp(LocatedLanes& pattern, LaneMask active, uint32_t* __restrict scratch) {
-  const unsigned first = first_lane(active);
-  const unsigned second = first_lane(active & (active - 1));
-  const uint32_t stride = pattern.stride = pattern.offsets[second] / (second - first);
-  if (stride == 0 || stride >= kMaxLinearStride) return Shape::scattered;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    scratch[lane] = pattern.offsets[lane] != (lane - first) * stride ? ~0U : 0;
-  return (Simd::mask_of(scratch) & active) == 0 ? Shape::linear : Shape::scattered;
-}
-
+/// Says whether the lanes are near enough to each other.
 template <class Simd, class Index>
-void locate_any(Warp& warp, const Index* indices, uint32_t scale, LocatedLanes& __restrict out) {
-  using Unsigned = std::make_unsigned_t<Index>;
-  if (warp.active != kAllLanes) {
-    auto* active_only = warp.block->scratch<Index>();
-    std::fill_n(active_only, kWarpSize, indices[first_lane(warp.active)]);
-    Simd::blend(active_only, indices, warp.active);
-    indices = active_only;
+bool locate_anywhere(const Index* indices, LaneMask active, uint32_t scale, LocatedLanes& __restrict out) {
+  alignas(64) std::array<Index, kWarpSize> active_only;
+  if (active != kAllLanes) {
+    active_only.fill(indices[first_lane(active)]);
+    Simd::blend(active_only.data(), indices, active);
+    indices = active_only.data();
   }
-  Index lowest = indices[0];
-  Index highest = lowest;
+  Index lowest = std::numeric_limits<Index>::max();
+  Index highest = std::numeric_limits<Index>::min();
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    lowest = std::min(lowest, indices[lane]);
-    highest = std::max(highest, indices[lane]);
+    const Index index = indices[lane];
+    lowest = index < lowest ? index : lowest;
+    highest = index > highest ? index : highest;
   }
-  out.lowest = scaled(lowest, scale);
-  const uint64_t range = static_cast<Unsigned>(highest) - static_cast<Unsigned>(lowest);
-  if (range >= AccessPattern::kMaxSpan || range * scale >= AccessPattern::kMaxSpan) {
-    locate_far_apart(indices, scale, out);
-    return;
-  }
+  const uint64_t span = scaled(highest, scale) - scaled(lowest, scale);
+  if (span >= AccessPattern::kMaxSpan) return false;
   uint32_t bits = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     bits |= out.offsets[lane] = (static_cast<uint32_t>(indices[lane]) - static_cast<uint32_t>(lowest)) * scale;
   }
-  out.span = range * scale;
+  out.lowest = scaled(lowest, scale);
+  out.span = span;
   out.offset_bits = bits;
-  if (range == 0) {
-    out.stride = 0;
-    out.shape = Shape::uniform;
-  } else if (warp.active == kAllLanes) {
-    out.shape = shape_of_full_warp(out);
-  } else {
-    out.shape = shape_of_partial_warp<Simd>(out, warp.active, warp.block->scratch<uint32_t>(1));
+  out.shape = active == kAllLanes && is_in_rows<Simd>(out) ? Shape::rows : Shape::scattered;
+  return true;
+}
+
+template <class Simd, class Index>
+bool locate_near(const Index* indices, LaneMask active, uint32_t scale, LocatedLanes& out) {
+  return (active == kAllLanes && locate_consecutive<Simd>(indices, scale, out)) ||
+         locate_evenly_spaced<Simd>(indices, active, scale, out) || locate_anywhere<Simd>(indices, active, scale, out);
+}
+
+/// 64-bit indices are taken as 32-bit distances from the first.
+template <class Simd>
+bool locate_near(const int64_t* indices, LaneMask active, uint32_t scale, LocatedLanes& out) {
+  const auto origin = static_cast<uint64_t>(indices[first_lane(active)]);
+  alignas(64) std::array<int32_t, kWarpSize> distances;
+  alignas(64) LaneFlags is_far;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const uint64_t distance = indices[lane] - origin;
+    distances[lane] = static_cast<int32_t>(distance);
+    is_far[lane] = static_cast<int32_t>(distance >> 32) != distances[lane] >> 31 ? ~0U : 0;
   }
+  if ((Simd::mask_of(is_far.data()) & active) != 0 || !locate_near<Simd>(distances.data(), active, scale, out)) return false;
+  out.lowest += origin * scale;
+  return true;
 }
 
 template <class Index>
@@ -125,9 +162,7 @@ struct Locate {
   static void run(const Op* op, Lanes& lanes) {
     const Index* indices = lanes.at<Index>(op->slots[1]);
     LocatedLanes& out = *lanes.at<LocatedLanes>(op->slots[0]);
-    if (lanes.active != kAllLanes || !locate_linear(indices, op->options, out)) {
-      locate_any<Simd>(Warp::of(lanes), indices, op->options, out);
-    }
+    if (!locate_near<Simd>(indices, lanes.active, op->options, out)) locate_far_apart(indices, lanes.active, op->options, out);
     run_next(op, lanes);
   }
 };

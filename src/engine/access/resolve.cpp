@@ -23,9 +23,9 @@ using Problem = BadAccess::Problem;
 constexpr int64_t kDevicePage = 2 << 20;
 constexpr uint64_t kNullPage = 1 << 20;
 constexpr uint64_t kHostPage = 4096;
-// An H100 sets shared memory aside in these units, after 1 KiB of its own.
+// An H100 sets shared memory aside in these units.
 constexpr uint64_t kSharedUnit = 128;
-constexpr int64_t kReservedShared = 1024;
+constexpr int64_t kReservedShared = compile::SharedAddress::kReservedBytes;
 
 struct Verdict {
   std::optional<Target> target;  ///< Also for a bad access, if it is near an object.
@@ -120,7 +120,7 @@ Verdict judge_local(const Warp& warp, const LaneAccess& access) {
   if (!is_alive(warp, access, object, address.frame)) return {target, Problem::dead_frame};
   const int64_t outside = overshoot(target.offset_in_object, access.bytes, object.end - object.begin);
   if (outside == 0) return {target};
-  const bool faults = static_cast<uint64_t>(outside) > warp.block->worker->grid.device.stack_limit;
+  const bool faults = static_cast<uint64_t>(outside) > compile::LocalAddress::kMaxStackBytes;
   return {target, Problem::out_of_bounds, faults ? Trap::illegal_address : Trap::none};
 }
 

@@ -41,6 +41,7 @@ struct Store {
     if (part.lanes != kAllLanes) {
       for (const unsigned lane : EachLane{part.lanes}) write_lane(inputs, lane, to + pattern.offsets[lane]);
     } else if (pattern.shape == Shape::linear && pattern.stride == kBytes) {
+      prefetch_after<kBytes>(part);
       write_run<kWarpSize>(inputs, 0, to);
     } else if (pattern.shape == Shape::rows && pattern.stride == kBytes) {
       for (unsigned row = 0; row < kWarpSize; row += kRow) write_run<kRow>(inputs, row, to + pattern.offsets[row]);

@@ -85,6 +85,16 @@ class Warp : public isa::Lanes {
   void park(uint32_t at, LaneMask lanes, Group::State state);
   /// Makes waiting lanes ready, to go on after the instruction that they wait in.
   void release(LaneMask lanes);
+  /// The same for a warp whose live lanes all wait at barriers.
+  void release_all() {
+    if (group_count_ != 1) return release(kAllLanes);
+    group_count_ = 0;
+    pc = resume_pc_;
+    active = live;
+    waiting = 0;
+    runnable_ = true;
+  }
+  void wait_at_barrier(uint32_t at, uint32_t then);
   void retire(LaneMask lanes);
   /// Picks the next group to run, once every active lane has been parked or retired.
   void resume_next();
@@ -133,6 +143,7 @@ class Warp : public isa::Lanes {
 
   std::array<Group, kWarpSize> groups_;
   size_t group_count_ = 0;
+  uint32_t resume_pc_ = 0;  ///< After the barrier that was reached last.
   bool runnable_ = false;
 };
 

@@ -15,15 +15,20 @@ namespace {
 using compile::Barrier;
 using Problem = findings::BarrierDivergence::Problem;
 
+// The slots of a barrier are its sources, and then where to go on.
+constexpr unsigned kNumberSlot = 0, kThreadsSlot = 1, kNextPcSlot = 3;
+
 void wait_at_barrier(const isa::Op* op, isa::Lanes& lanes) {
-  Warp& warp = Warp::of(lanes);
-  warp.park(op->immediate, warp.active, Group::State::at_barrier);
-  warp.resume_next();
+  Warp::of(lanes).wait_at_barrier(op->immediate, op->slots[kNextPcSlot]);
 }
 
 }  // namespace
 
-void bind(isa::Op& op, const Barrier& /*action*/) { op.handler = wait_at_barrier; }
+void bind(isa::Op& op, const Barrier& action, uint32_t next_pc) {
+  op.handler = wait_at_barrier;
+  op.options = std::bit_cast<uint16_t>(action);
+  op.slots[kNextPcSlot] = static_cast<isa::Slot>(next_pc);
+}
 
 void Barriers::reset() {
   for (const unsigned number : EachLane{std::exchange(in_use_, 0)}) barriers_.at(number) = {};
@@ -31,11 +36,11 @@ void Barriers::reset() {
 }
 
 void Barriers::arrive(Warp& warp) {
-  const Group first = warp.groups().front();
-  const compile::Instruction& instruction = block_.kernel.instruction(first.pc);
-  const Barrier& action = *instruction.as<Barrier>();
-  const uint64_t number = warp.bits(instruction.sources[0], first_lane(first.lanes));
-  const uint64_t expected = warp.bits(instruction.sources[1], first_lane(first.lanes));
+  const Group& first = warp.groups().front();
+  const isa::Op& op = block_.kernel.ops[first.pc];
+  const auto action = std::bit_cast<Barrier>(static_cast<uint16_t>(op.options));
+  const uint32_t number = warp.at<uint32_t>(op.slots[kNumberSlot])[first_lane(first.lanes)];
+  const uint32_t expected = warp.at<uint32_t>(op.slots[kThreadsSlot])[first_lane(first.lanes)];
   if (number >= kCount || expected % kWarpSize != 0) {
     report(Problem::bad_operands, first.pc, lane_bit(warp.index));
     block_.trap(warp, Trap::illegal_instruction);
@@ -43,7 +48,10 @@ void Barriers::arrive(Warp& warp) {
   }
 
   State& barrier = barriers_[number];
-  if (barrier.arrived_threads == 0) barrier = {.expected_threads = static_cast<uint32_t>(expected), .pc = first.pc};
+  if (barrier.arrived_threads == 0) {
+    barrier.expected_threads = expected;
+    barrier.pc = first.pc;
+  }
   in_use_ |= lane_bit(number);
   barrier.arrived_threads += kWarpSize;
   barrier.mixed |= first.pc != barrier.pc || warp.groups().size() > 1;
@@ -85,7 +93,7 @@ void Barriers::release(unsigned number) {
   for (const unsigned index : EachLane{barrier.waiting_warps}) {
     Warp& warp = block_.warps()[index];
     warp.last_store = {};
-    warp.release(kAllLanes);
+    warp.release_all();
   }
   block_.shared.refresh();
 }

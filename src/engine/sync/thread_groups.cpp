@@ -21,6 +21,7 @@ void ThreadGroups::add(const Warp& warp, uint32_t pc, LaneMask lanes, State stat
 
 void ThreadGroups::add_waiting(const Warp& warp, LaneMask lanes) {
   const Kernel& kernel = *warp.kernel;
+  if (warp.groups().empty()) add(warp, warp.pc, warp.active, State::running);  // Just released from a barrier.
   for (const Group& group : warp.groups()) {
     if ((group.lanes & lanes) == 0) continue;
     if (group.state == Group::State::at_barrier) {
