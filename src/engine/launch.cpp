@@ -148,7 +148,8 @@ void Execution::settle_memory(LaunchResult& result) {
 
 LaunchResult Execution::finish() {
   Grid& grid = *grid_;
-  LaunchResult result{.trap = grid.trap_reason(), .read_clock = grid.clock_was_read && !only_backs_off(*grid.launch.kernel)};
+  LaunchResult result{.trap = grid.trap_reason(),
+                      .read_clock = grid.clock_was_read && !only_backs_off(*grid.launch.kernel)};
   FindingLog& log = grid.workers.front().log;
   for (Worker& worker : grid.workers) {
     for (const auto& block : worker.blocks()) worker.output[block->index] = block->output;

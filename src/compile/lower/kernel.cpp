@@ -19,7 +19,8 @@ uint32_t KernelLowering::shared_address(const ptx::Variable& variable) {
     return SharedAddress::of_array(Code::kDynamicShared);
   }
   if (!shared_arrays.contains(&variable)) {
-    if (code.shared_arrays.size() + 1 >= SharedAddress::kMaxArrays || variable.size >> (SharedAddress::kArrayShift - 1)) {
+    if (code.shared_arrays.size() + 1 >= SharedAddress::kMaxArrays ||
+        variable.size >> (SharedAddress::kArrayShift - 1)) {
       throw CannotLower("more shared memory than a GPU has");
     }
     const uint32_t offset = align_up(code.static_shared_bytes, variable.alignment);

@@ -62,7 +62,8 @@ template <unsigned kBytes>
 void prefetch_after(const Part& part) {
   constexpr unsigned kRun = kBytes * kWarpSize, kDistance = 2 * kRun, kLine = 64;
   if (part.region->allocation == nullptr) return;
-  for (unsigned done = 0; done < kRun; done += kLine) __builtin_prefetch(part.region->data + part.offset + kDistance + done);
+  for (unsigned done = 0; done < kRun; done += kLine)
+    __builtin_prefetch(part.region->data + part.offset + kDistance + done);
 }
 
 /// An access that meets an undefined value has made the warp careful, and the ops after it must be stepped through.

@@ -58,7 +58,8 @@ bool locate_consecutive(const Index* __restrict indices, uint32_t scale, Located
 }
 
 template <class Simd, class Index>
-bool locate_evenly_spaced(const Index* __restrict indices, LaneMask active, uint32_t scale, LocatedLanes& __restrict out) {
+bool locate_evenly_spaced(const Index* __restrict indices, LaneMask active, uint32_t scale,
+                          LocatedLanes& __restrict out) {
   const auto first = static_cast<int>(first_lane(active));
   const int length = 31 - std::countl_zero(active) - first;
   const int gap = length == 0 ? 0 : std::countr_zero(active >> first >> 1) + 1;
@@ -68,7 +69,8 @@ bool locate_evenly_spaced(const Index* __restrict indices, LaneMask active, uint
   if (uint64_t{step} * scale >= kMaxLinearStride) return false;
   if (int64_t{indices[first + length]} - indices[first] != int64_t{length} * step) return false;
   const uint32_t origin = start - first * step;
-  if ((~lanes_where<Simd>([&](unsigned lane) { return indices[lane] - lane * step == origin; }) & active) != 0) return false;
+  if ((~lanes_where<Simd>([&](unsigned lane) { return indices[lane] - lane * step == origin; }) & active) != 0)
+    return false;
 
   const uint32_t stride = step * scale;
   for (int lane = 0; lane < static_cast<int>(kWarpSize); ++lane) {
@@ -102,7 +104,8 @@ bool is_in_rows(LocatedLanes& pattern) {
   if (stride >= kMaxLinearStride || offsets[kRow - 1] - offsets[0] != (kRow - 1) * stride) return false;
   alignas(64) LaneFlags starts;
   for (unsigned row = 0; row < kWarpSize; row += kRow) std::fill_n(&starts[row], kRow, offsets[row]);
-  return lanes_where<Simd>([&](unsigned lane) { return offsets[lane] - lane % kRow * stride == starts[lane]; }) == kAllLanes;
+  return lanes_where<Simd>([&](unsigned lane) { return offsets[lane] - lane % kRow * stride == starts[lane]; }) ==
+         kAllLanes;
 }
 
 /// Says whether the lanes are near enough to each other.
@@ -151,7 +154,8 @@ bool locate_near(const int64_t* indices, LaneMask active, uint32_t scale, Locate
     distances[lane] = static_cast<int32_t>(distance);
     is_far[lane] = static_cast<int32_t>(distance >> 32) != distances[lane] >> 31 ? ~0U : 0;
   }
-  if ((Simd::mask_of(is_far.data()) & active) != 0 || !locate_near<Simd>(distances.data(), active, scale, out)) return false;
+  if ((Simd::mask_of(is_far.data()) & active) != 0 || !locate_near<Simd>(distances.data(), active, scale, out))
+    return false;
   out.lowest += origin * scale;
   return true;
 }
@@ -162,7 +166,8 @@ struct Locate {
   static void run(const Op* op, Lanes& lanes) {
     const Index* indices = lanes.at<Index>(op->slots[1]);
     LocatedLanes& out = *lanes.at<LocatedLanes>(op->slots[0]);
-    if (!locate_near<Simd>(indices, lanes.active, op->options, out)) locate_far_apart(indices, lanes.active, op->options, out);
+    if (!locate_near<Simd>(indices, lanes.active, op->options, out))
+      locate_far_apart(indices, lanes.active, op->options, out);
     run_next(op, lanes);
   }
 };

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kFirstPatience = 20ms;
 // A shorter launch is over before a second thread would have paid for its start.
-constexpr auto kWorthSharing = 12us;
+constexpr auto kWorthSharing = 25us;
 // Neighbouring blocks share cache lines, so a worker takes several at a time.
 constexpr uint64_t kLargestChunk = 64;
 constexpr uint64_t kClockTick = 1000;
@@ -68,6 +68,7 @@ bool Worker::start_block() {
 void Worker::end_block(std::unique_ptr<Block> block) {
   if (!block->output.empty()) output[block->index] = std::exchange(block->output, {});
   ++ended_unreported_;
+  ++ended_blocks;
   grid.races->end_block(*block->races, number);
   if (block->live_warps() == 0 && !block->has_trapped()) prepared_.push_back(std::move(block));
 }
@@ -98,7 +99,9 @@ void Worker::run() {
   };
   while (!grid.paused_.load(std::memory_order_relaxed) && (!running_.empty() || start_block())) {
     const Block::Status status = run_round();
-    if (leads) grid.call_helpers_if_worthwhile(status != Block::Status::ended);
+    // Reading the clock costs as much as a small block, so the question is asked less and less often.
+    const bool stalls = status != Block::Status::ended;
+    if (leads && (stalls || std::has_single_bit(ended_blocks))) grid.call_helpers_if_worthwhile(stalls);
     if (grid.stop_requested()) grid.paused_ = true;
     if (status == Block::Status::ended) {
       stalled_since = kNever;
@@ -148,7 +151,7 @@ void Grid::call_helpers_if_worthwhile(bool must) {
   if (helpers_ || worker_count_ == 1 || (workers.size() == 1 && unstarted_blocks() == 0)) return;
   if (!must) {
     const auto spent = std::chrono::duration<double>(Clock::now() - started_);
-    const auto begun = static_cast<double>(next_block_);
+    const auto begun = static_cast<double>(workers.front().ended_blocks);
     if (spent * static_cast<double>(unstarted_blocks()) < kWorthSharing * begun) return;
   }
   while (workers.size() < worker_count_) workers.emplace_back(*this, workers.size());
@@ -159,14 +162,17 @@ void Grid::call_helpers_if_worthwhile(bool must) {
 void Grid::run() {
   paused_ = false;
   lively_workers_ = 1;
-  started_ = Clock::now();
   Kernel& kernel = *launch.kernel;
-  const uint64_t blocks = launch.grid.volume();
-  call_helpers_if_worthwhile(workers.size() > 1 ||
-                             kernel.time_per_block * static_cast<double>(blocks) > 2 * kWorthSharing);
-  workers.front().run();
+  const bool resumes = next_block_ != 0;
+  if (resumes || kernel.time_per_block * static_cast<double>(launch.grid.volume()) > 2 * kWorthSharing) {
+    call_helpers_if_worthwhile(true);
+  }
+  started_ = Clock::now();
+  Worker& leader = workers.front();
+  leader.run();
+  kernel.time_per_block = (Clock::now() - started_) / static_cast<double>(std::max<uint64_t>(leader.ended_blocks, 1));
+  if (helpers_ && !resumes && unstarted_blocks() == 0) helpers_->excuse_latecomers();
   helpers_.reset();
-  kernel.time_per_block = (Clock::now() - started_) * workers.size() / static_cast<double>(blocks);
 }
 
 bool Grid::has_ended() const {

@@ -48,6 +48,7 @@ class Worker {
   GlobalRegions regions;
   Tracer tracer;
   std::map<uint64_t, std::string> output, error_output;  ///< By block.
+  uint64_t ended_blocks = 0;
 
  private:
   void end_block(std::unique_ptr<Block> block);

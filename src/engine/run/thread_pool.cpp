@@ -37,7 +37,7 @@ struct Pool {
   void serve(std::atomic<unsigned>& flag, unsigned number) {
     while (true) {
       wait_until(flag, 1);
-      flag = 0;
+      if (flag.exchange(0) == 0) continue;
       job(number);
       if (--busy == 0) busy.notify_one();
     }
@@ -88,7 +88,7 @@ unsigned core_count() {
   return count;
 }
 
-Helpers::Helpers(unsigned count, std::function<void(unsigned)> job) {
+Helpers::Helpers(unsigned count, std::function<void(unsigned)> job) : count_(count) {
   Pool& threads = pool();
   while (threads.has_job.size() < count) threads.add_thread();
   threads.job = std::move(job);
@@ -97,6 +97,10 @@ Helpers::Helpers(unsigned count, std::function<void(unsigned)> job) {
     threads.has_job[i] = 1;
     threads.has_job[i].notify_one();
   }
+}
+
+void Helpers::excuse_latecomers() const {
+  for (unsigned i = 0; i < count_; ++i) pool().busy -= pool().has_job[i].exchange(0);
 }
 
 Helpers::~Helpers() { wait_until(pool().busy, 0); }

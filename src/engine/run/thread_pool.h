@@ -22,6 +22,12 @@ class Helpers {
   ~Helpers();
   Helpers(const Helpers&) = delete;
   Helpers& operator=(const Helpers&) = delete;
+
+  /// Takes the job back from those that have not begun it. On a busy machine they may not get a core for a long time.
+  void excuse_latecomers() const;
+
+ private:
+  unsigned count_;
 };
 
 }  // namespace warpsan::engine

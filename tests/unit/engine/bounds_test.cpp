@@ -21,9 +21,13 @@ struct Form {
   const char* registers;
 };
 
-constexpr std::array kForms{Form{1, "u8", "%r2"},  Form{2, "u16", "%r2"}, Form{4, "u32", "%r2"},
-                            Form{8, "u64", "%d2"}, Form{4, "v4.u8", "{%r2,%r3,%r4,%r5}"},
-                            Form{8, "v2.u32", "{%r2,%r3}"}, Form{16, "v4.u32", "{%r2,%r3,%r4,%r5}"}};
+constexpr std::array kForms{Form{1, "u8", "%r2"},
+                            Form{2, "u16", "%r2"},
+                            Form{4, "u32", "%r2"},
+                            Form{8, "u64", "%d2"},
+                            Form{4, "v4.u8", "{%r2,%r3,%r4,%r5}"},
+                            Form{8, "v2.u32", "{%r2,%r3}"},
+                            Form{16, "v4.u32", "{%r2,%r3,%r4,%r5}"}};
 
 /// Distinct element numbers for a warp: evenly spaced, in rows, or shuffled; some lanes may be idle.
 std::vector<uint32_t> random_indices(std::mt19937& random) {
@@ -38,8 +42,8 @@ std::vector<uint32_t> random_indices(std::mt19937& random) {
   return indices;
 }
 
-/// Each lane copies the element that `a` names from `b` to the buffer that follows in `a`. It does so twice, since a site
-/// takes the quick path only once it has met its object.
+/// Each lane copies the element that `a` names from `b` to the buffer that follows in `a`. It does so twice, since a
+/// site takes the quick path only once it has met its object.
 std::string copy_twice(const Form& form) {
   return fmt::format(R"(
 mul.wide.u32 %d0, %t, 4; add.u64 %d0, %a, %d0; ld.global.u32 %r0, [%d0]; ld.global.u64 %d3, [%a+128];
@@ -87,16 +91,18 @@ TEST(Bounds, AreExactToTheByteAndGoodLanesStillLand) {
 }
 
 TEST(Bounds, AnIndexThatOverflowsItsIntIsSeen) {
-  Rig rig("add.s32 %r0, %t, 2147483647; add.s32 %r1, %r0, 1; mul.wide.s32 %d0, %r1, 1; add.u64 %d1, %a, %d0;"
-          "st.global.u8 [%d1], %t;");
+  Rig rig(
+      "add.s32 %r0, %t, 2147483647; add.s32 %r1, %r0, 1; mul.wide.s32 %d0, %r1, 1; add.u64 %d1, %a, %d0;"
+      "st.global.u8 [%d1], %t;");
   const auto huge = rig.allocate(uint64_t{3} << 30);
   EXPECT_EQ(rig.run(1, 32, *huge, *huge).trap, Trap::illegal_address);
 }
 
 TEST(Bounds, FindingsDoNotDependOnTheNumberOfWorkers) {
   for (const unsigned workers : {1, 2, 5}) {
-    Rig rig("mul.wide.u32 %d0, %id, 4; add.u64 %d0, %a, %d0; st.global.u32 [%d0], %t;"
-            "setp.eq.u32 %p0, %id, 9000; @%p0 trap; setp.eq.u32 %p0, %id, 12000; @%p0 st.global.u32 [%b+-4], %t;");
+    Rig rig(
+        "mul.wide.u32 %d0, %id, 4; add.u64 %d0, %a, %d0; st.global.u32 [%d0], %t;"
+        "setp.eq.u32 %p0, %id, 9000; @%p0 trap; setp.eq.u32 %p0, %id, 12000; @%p0 st.global.u32 [%b+-4], %t;");
     rig.workers = workers;
     const LaunchResult result = rig.run(1000, 32, *rig.allocate(20000), *rig.allocate(4));
     ASSERT_EQ(result.findings.size(), 2);

@@ -67,13 +67,16 @@ add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 3000; @%p0 bra OUTER;)");
 }
 
 TEST(Progress, ASpinOfAnHourOnTheClockEnds) {
-  expect_clean("mov.u64 %d0, %clock64; L: mov.u64 %d1, %clock64; sub.u64 %d1, %d1, %d0;"
-               "setp.lt.u64 %p0, %d1, 3600000000000; @%p0 bra L;", 40);
+  expect_clean(
+      "mov.u64 %d0, %clock64; L: mov.u64 %d1, %clock64; sub.u64 %d1, %d1, %d0;"
+      "setp.lt.u64 %p0, %d1, 3600000000000; @%p0 bra L;",
+      40);
 }
 
 TEST(Progress, ASpinThatCountsItsTurnsIsADeadlock) {
-  expect_deadlock("mov.u32 %r0, 0; L: add.u32 %r0, %r0, 1; ld.volatile.global.u32 %r1, [%a];"
-                  "setp.eq.u32 %p0, %r1, 0; @%p0 bra L; st.global.u32 [%a+4], %r0;");
+  expect_deadlock(
+      "mov.u32 %r0, 0; L: add.u32 %r0, %r0, 1; ld.volatile.global.u32 %r1, [%a];"
+      "setp.eq.u32 %p0, %r1, 0; @%p0 bra L; st.global.u32 [%a+4], %r0;");
 }
 
 TEST(Progress, AnEmptyEndlessLoopIsADeadlock) { expect_deadlock("L: bra L;"); }
