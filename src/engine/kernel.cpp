@@ -149,13 +149,6 @@ std::vector<isa::Op> Kernel::bind_prologue(const std::vector<Instruction>& instr
   return prologue;
 }
 
-bool Kernel::leads_to(uint32_t from, uint32_t to) {
-  const std::scoped_lock lock(mutex_);
-  std::vector<bool>& reached = reachable_[block_of(from)];
-  if (reached.empty()) reached = code.reachable_from({block_of(from)});
-  return reached[block_of(to)];
-}
-
 std::unique_ptr<Block> Kernel::take_block() {
   const std::scoped_lock lock(mutex_);
   if (idle_blocks_.empty()) return std::make_unique<Block>(*this);

@@ -33,8 +33,6 @@ class Kernel {
   /// Where lanes go on after the barrier, collective or call at `pc`.
   uint32_t after(uint32_t pc) const { return start_of(code.blocks[block_of(pc)].next); }
   const compile::Register& reg(compile::Reg id) const { return code.registers[id]; }
-  /// Whether the instruction at `to` can run after the one at `from`.
-  bool leads_to(uint32_t from, uint32_t to);
 
   /// Blocks keep their buffers and constants from launch to launch. Safe to call from several threads.
   std::unique_ptr<Block> take_block();
@@ -55,7 +53,7 @@ class Kernel {
   memory::AddressSpace& memory;
   std::vector<isa::Op> ops, launch_prologue, block_prologue;
   std::vector<AccessSite> accesses;
-  std::shared_ptr<TracedLines> traced_lines;  ///< Made by the first launch.
+  std::shared_ptr<TracedLines> traced_lines;           ///< Made by the first launch.
   std::shared_ptr<memory::Allocation> grid_workspace;  ///< Made by the first cooperative launch.
   /// In its last launch. Until then a block may well be long, so the first launch is shared among all cores.
   std::chrono::duration<double> time_per_block{1};
@@ -70,7 +68,6 @@ class Kernel {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Block>> idle_blocks_;
   std::map<RecordKey, uint32_t> recorded_;
-  std::map<compile::BlockId, std::vector<bool>> reachable_;
 };
 
 /// An op that runs nothing more.

@@ -1,10 +1,40 @@
 #include "engine/sync/thread_groups.h"
 
+#include <algorithm>
+
 #include "engine/kernel.h"
 
 namespace warpsan::engine {
 
+namespace {
+
+using compile::Instruction;
 using State = findings::ThreadGroup::State;
+
+constexpr uint32_t kBypassRecord = 1;
+
+bool leads_to(const Kernel& kernel, uint32_t from, uint32_t to) {
+  return kernel.code.reachable_from({kernel.block_of(from)})[kernel.block_of(to)];
+}
+
+/// The optimiser turns `if (idle) { out[i] = 0; return; } ...; out[i] = x;` into one store at the end, of a value that
+/// each path sets. Only -G keeps that apart from a store that the source has after a conditional barrier.
+bool may_be_merged(const Kernel& kernel, uint32_t store) {
+  const compile::Code& code = kernel.code;
+  const compile::Context& context = code.contexts[code.sites[kernel.instruction(store).site].context];
+  const compile::Block& block = code.blocks[kernel.block_of(store)];
+  const auto loads = [](const Instruction& each) { return each.is<compile::Access>() && !each.results.empty(); };
+  if (!context.module->source_variables(*context.function).empty() || std::ranges::any_of(block.instructions, loads)) {
+    return false;
+  }
+  std::map<compile::Reg, int> definitions;
+  for (uint32_t pc = 0; pc < store; ++pc) {
+    for (const compile::Reg reg : kernel.instruction(pc).results) ++definitions[reg];
+  }
+  return std::ranges::any_of(block.live_in, [&](compile::Reg reg) { return definitions[reg] > 1; });
+}
+
+}  // namespace
 
 void ThreadGroups::add(const Warp& warp, uint32_t pc, LaneMask lanes, State state) {
   const auto [position, is_new] = positions_.try_emplace({pc, state}, groups_.size());
@@ -40,13 +70,9 @@ void ThreadGroups::add_waiting(const Warp& warp, LaneMask lanes) {
 bool has_bypassed(const Warp& warp, uint32_t pc) {
   Kernel& kernel = *warp.kernel;
   const uint32_t store = warp.departed.pc;
-  if (warp.departed.lanes == 0 || store <= pc || !kernel.leads_to(pc, store) || kernel.leads_to(store, pc))
-    return false;
-  // The optimiser may merge the store before an early return with one after the barrier. It then has no line.
-  const compile::Site& site = kernel.code.sites[kernel.instruction(store).site];
-  const compile::Context& context = kernel.code.contexts[site.context];
-  const auto location = site.instruction->location;
-  return location && context.module->body(*context.function).locations[*location].line != 0;
+  return warp.departed.lanes != 0 && store > pc && kernel.record_once({pc, kBypassRecord, store}, [&] {
+    return leads_to(kernel, pc, store) && !leads_to(kernel, store, pc) && !may_be_merged(kernel, store);
+  }) != 0;
 }
 
 }  // namespace warpsan::engine

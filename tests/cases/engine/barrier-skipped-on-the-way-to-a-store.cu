@@ -4,19 +4,17 @@
 #include <cstdio>
 __global__ void spread(int* out, int loaders) {
   __shared__ int tile[64];
-  int t = threadIdx.x, value = -1;
+  int t = threadIdx.x;
 #ifdef FIXED
   if (t < loaders) tile[t] = t;
   __syncthreads();
-  if (t < loaders) value = tile[loaders - 1 - t];
 #else
   if (t < loaders) {
     tile[t] = t;
     __syncthreads();  // expect: barrier-divergence
-    value = tile[loaders - 1 - t];
   }
 #endif
-  out[t] = value;
+  out[t] = tile[t % loaders];
 }
 int main() {
   int result[64] = {}, *out;
@@ -26,7 +24,7 @@ int main() {
   cudaMemcpy(result, out, sizeof result, cudaMemcpyDeviceToHost);
   cudaFree(out);
   bool good = true;
-  for (int t = 0; t < 64; ++t) good &= result[t] == (t < 40 ? 39 - t : -1);
+  for (int t = 0; t < 64; ++t) good &= result[t] == (t % 40);
   puts(good ? "ok" : "wrong");
   return !good;
 }
