@@ -21,6 +21,8 @@ WAITS = {
     "sharing": 1,
     "graph_memory": 1,
     "host_polls": 1,
+    "partial_read": 1,
+    "until_nothing_changes": 1,
     "callback_signals": 0,
     "released_by_kernel": 0,
     "released_by_copy": 0,
@@ -68,6 +70,15 @@ def test_report_names_the_cause(name, wait, text):
 def test_kernel_that_nothing_can_release_is_a_deadlock(name):
     run = run_program(name)
     assert (run.status, run.kinds("error")) == (FOUND_ERRORS, ["deadlock"]), run.stderr
+
+
+def test_deadlock_points_to_the_kernel_behind_it():
+    assert run_program("stuck_behind_itself").says("other kernels were queued behind")
+
+
+def test_polling_a_copy_is_only_a_warning():
+    run = run_program("polls_a_copy")
+    assert (run.status, run.kinds("warning")) == (0, ["stream-race"]), run.stderr
 
 
 def test_graph_answers_are_those_of_a_real_gpu():

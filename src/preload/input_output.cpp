@@ -6,19 +6,15 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "runtime/api/entry.h"
 #include "runtime/schedule/host_access.h"
 
 namespace {
 
+using warpsan::runtime::CallName;
 using warpsan::runtime::SystemBuffer;
 
 enum class Buffer : bool { read, written };
-
-template <size_t Size>
-struct Name {
-  constexpr Name(const char (&name)[Size]) { std::copy_n(name, Size, text); }
-  char text[Size]{};
-};
 
 /// Laid out as struct iovec.
 struct Piece {
@@ -26,14 +22,14 @@ struct Piece {
   size_t bytes;
 };
 
-template <Name Function, typename... Arguments>
+template <CallName Function, typename... Arguments>
 ssize_t call_next(Arguments... arguments) {
   static const auto next = reinterpret_cast<ssize_t (*)(Arguments...)>(dlsym(RTLD_NEXT, Function.text));
   return next(arguments...);
 }
 
 /// For a function that says how many items of `unit` bytes it moved.
-template <Name Function>
+template <CallName Function>
 ssize_t move(Buffer use, Piece piece, size_t unit, auto... arguments) {
   const SystemBuffer buffer(piece.start, piece.bytes);
   const ssize_t count = call_next<Function>(arguments...);
@@ -42,7 +38,7 @@ ssize_t move(Buffer use, Piece piece, size_t unit, auto... arguments) {
 }
 
 /// Holds each piece open in a frame of its own, since a signal handler may be the caller and cannot allocate.
-template <Name Function>
+template <CallName Function>
 ssize_t move_pieces(Buffer use, int file, const Piece* pieces, int count, int index = 0, size_t before = 0) {
   constexpr int kMostPieces = 1024;
   if (index >= count || count > kMostPieces || pieces == nullptr) return call_next<Function>(file, pieces, count);

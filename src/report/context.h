@@ -23,6 +23,8 @@ class Context {
 
   /// The launch in which the finding was made.
   const std::optional<findings::LaunchInfo>& launch() const { return launch_; }
+  /// For a finding that spans launches. The result refers to `other`.
+  Context in_launch(const std::optional<findings::LaunchInfo>& other) const { return {symbolizer_, sources_, other}; }
 
   Place place(findings::StackId stack) const;
   Place place(const findings::DeviceSite& site) const;

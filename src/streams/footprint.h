@@ -38,6 +38,15 @@ class Footprint {
     run_ = {std::min(run_.begin, range.begin), std::max(run_.end, range.end)};
   }
 
+  /// Quicker for a short range that is unlikely to adjoin the last.
+  void add_scattered(Range range) {
+    const uint64_t page = range.begin / kPage - first_page_;
+    const Range part{range.begin % kPage, range.begin % kPage + range.size()};
+    const bool has_group = page / kGroupPages < groups_.size() && groups_[page / kGroupPages];
+    if (!has_group || part.end > kPage) return add(range);
+    (*groups_[page / kGroupPages])[page % kGroupPages].add(part);
+  }
+
   /// Visits each page that has any bytes, by its number, in rising order.
   void for_each_page(const std::function<void(uint64_t, const PageBytes&)>& visit);
 

@@ -5,7 +5,7 @@
 namespace warpsan::streams {
 namespace {
 
-constexpr uint64_t kWordBits = 64;
+constexpr uint64_t kWordBits = PageBytes::kWordBits;
 
 /// The part of a bitmap of the range that is in one word.
 uint64_t word_of(Range range, uint64_t index) {
@@ -29,14 +29,13 @@ PageBytes::Bits& PageBytes::bits() {
   return *bits_;
 }
 
-void PageBytes::add(Range range) {
-  if (bits_ || (!empty() && (range.begin > end_ || range.end < begin_))) {
-    Bits& words = bits();
-    for_each_word(range, [&](uint64_t index) { words[index] |= word_of(range, index); });
+void PageBytes::add_apart(Range range) {
+  if (empty()) {
+    *this = PageBytes(range);
+    return;
   }
-  const Range both = hull().hull(range);
-  begin_ = both.begin;
-  end_ = both.end;
+  Bits& words = bits();
+  for_each_word(range, [&](uint64_t index) { words[index] |= word_of(range, index); });
 }
 
 void PageBytes::add(const PageBytes& other) {

@@ -27,6 +27,8 @@ struct Range {
 /// A set of the bytes of one page: a range for as long as that is exact, and then a bitmap.
 class PageBytes {
  public:
+  static constexpr uint64_t kWordBits = 64;
+
   PageBytes() = default;
   explicit PageBytes(Range range) : begin_(range.begin), end_(range.end) {}
 
@@ -34,7 +36,16 @@ class PageBytes {
   Range hull() const { return {begin_, end_}; }
 
   /// The range is not empty.
-  void add(Range range);
+  void add(Range range) {
+    const uint64_t first_bit = range.begin % kWordBits;
+    if (bits_ && first_bit + range.size() <= kWordBits) {
+      (*bits_)[range.begin / kWordBits] |= ~uint64_t{0} >> (kWordBits - range.size()) << first_bit;
+    } else if (bits_ || empty() || range.begin > end_ || range.end < begin_) {
+      add_apart(range);
+    }
+    begin_ = std::min<uint64_t>(begin_, range.begin);
+    end_ = std::max<uint64_t>(end_, range.end);
+  }
   void add(const PageBytes& other);
   void remove(const PageBytes& other);
 
@@ -42,8 +53,9 @@ class PageBytes {
   Range first_overlap(const PageBytes& other) const;
 
  private:
-  using Bits = std::array<uint64_t, kPage / 64>;
+  using Bits = std::array<uint64_t, kPage / kWordBits>;
 
+  void add_apart(Range range);
   uint64_t word(unsigned index) const;
   Bits& bits();
   /// Fits the hull to the bitmap, and drops a bitmap that has no gaps.

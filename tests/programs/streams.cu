@@ -31,6 +31,20 @@ __global__ void set_bytes(char* to, int stride) { to[threadIdx.x * stride] = 1; 
 __constant__ int factor;
 __global__ void scale(int* cells) { cells[threadIdx.x] *= factor; }
 
+__managed__ int changed;
+__global__ void relax(int round) {
+  if (round < 3) changed = 1;
+}
+
+/// Reads the first `bytes` of 16.
+__global__ void copy_some(int* to, const int* from, int bytes) {
+  __shared__ __align__(16) int tile[4];
+  const unsigned address = __cvta_generic_to_shared(tile);
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2; cp.async.wait_all;" ::"r"(address), "l"(from), "r"(bytes)
+               : "memory");
+  *to = tile[0];
+}
+
 __global__ void publish(int* data, int value, volatile int* flag) {
   *data = value;
   __threadfence_system();
@@ -286,6 +300,15 @@ static void sharing() {
   REQUIRE(fetch(counter) == 1000);
 }
 
+static void partial_read() {
+  const cudaStream_t first = new_stream(), second = new_stream();
+  int *from = device_cells(), *to = device_cells();
+  copy_some<<<1, 1, 0, first>>>(to, from, 6);
+  cudaMemsetAsync((char*)from + 6, 1, 10, second);
+  WAIT(cudaStreamSynchronize(first));
+  cudaMemsetAsync((char*)from + 5, 1, 1, second);
+}
+
 static void graph_memory() {
   const cudaStream_t stream = new_stream();
   int *scratch, *total = device_cells();
@@ -308,6 +331,26 @@ static void host_polls() {
   publish<<<1, 1>>>(data, 42, flag);
   WAIT(while (peek(flag) == 0){});
   REQUIRE(peek(data) == 42);
+}
+
+/// As a search does. This loop is no poll.
+static void until_nothing_changes() {
+  changed = 1;
+  int round = 0;
+  while (changed) {
+    changed = 0;
+    relax<<<1, 1>>>(++round);
+    WAIT(cudaDeviceSynchronize());
+  }
+  REQUIRE(round == 3);
+}
+
+static void polls_a_copy() {
+  int *flag = host_cells(), *cell = device_cells();
+  fill<<<1, 1>>>(cell, 1);
+  cudaMemcpyAsync(flag, cell, sizeof(int), kAny);
+  while (*(volatile int*)flag == 0) {
+  }
 }
 
 static void callback_signals() {
@@ -412,6 +455,7 @@ int main(int argc, char** argv) {
       PROGRAM(released_by_kernel), PROGRAM(released_by_copy), PROGRAM(released_by_host),
       PROGRAM(kernels_take_turns), PROGRAM(host_takes_turns), PROGRAM(stuck_behind_itself),
       PROGRAM(stuck_at_exit),      PROGRAM(stuck_while_threads_block),
+      PROGRAM(partial_read),       PROGRAM(polls_a_copy),     PROGRAM(until_nothing_changes),
   };
   if (argc > 2) left_out = atoi(argv[2]);
   programs.at(argv[1])();

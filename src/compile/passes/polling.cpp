@@ -86,8 +86,10 @@ void examine_loop(Code& code, BlockId header, BlockId last) {
 void find_polling_loops(Code& code) {
   const auto incoming = predecessors(code);
   for (BlockId header = 0; header < code.blocks.size(); ++header) {
-    if (!incoming[header].empty() && incoming[header].back() >= header)
-      examine_loop(code, header, incoming[header].back());
+    // nvcc gives a spin at the top of an outer loop the same header.
+    for (const BlockId last : incoming[header]) {
+      if (last >= header) examine_loop(code, header, last);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/access/dispatch.h"
 #include "engine/access/resolve.h"
+#include "engine/run/grid.h"
 #include "engine/undefined/in_memory.h"
 
 namespace warpsan::engine {
@@ -46,6 +47,14 @@ Neighbours gather_neighbours(const Warp& warp, const AccessSite& site, const Tar
 bool can_remember(const Region* region) {
   return region != nullptr &&
          (region->allocation == nullptr || region->allocation->object.kind != findings::ObjectKind::device_heap);
+}
+
+void trace_partial_read(Warp& warp, uint32_t index, LaneAccess access, uint64_t bytes) {
+  access.bytes = 1;
+  const std::optional<Target> target = bytes != 0 ? resolve_silently(warp, access) : std::nullopt;
+  if (!target || target->region == nullptr || target->region->exposure < warp.least_traced) return;
+  const uint64_t end = access.address + std::min(bytes, target->region->size - target->offset);
+  warp.block->worker->tracer.add_bytes(*warp.kernel, index, *target->region, {access.address, end});
 }
 
 }  // namespace
@@ -96,6 +105,7 @@ void load_partly(const isa::Op* op, isa::Lanes& lanes) {
           std::clamp<uint64_t>(count, uint64_t{4} * word, uint64_t{4} * word + 4) - uint64_t{4} * word;
       warp.write(words[word], lane, read_bytes(warp, access, bytes).value_or(LaneValue{}));
       if (warp.block->has_trapped()) return;
+      trace_partial_read(warp, op->options, access, bytes);
     }
   }
   finish_access(op, warp);

@@ -126,21 +126,26 @@ inline void Tracer::add(const Kernel& kernel, uint32_t access, const Part& part)
   const AccessPattern& pattern = part.pattern;
   const uint64_t start = part.region->address + part.offset;
   const uint64_t bytes = trace.line->bytes;
-  const auto add_run = [&](uint64_t offset, uint64_t count) {
-    trace.bytes.add({start + offset, start + offset + count});
+  const auto add_scattered = [&](uint64_t offset, uint64_t count) {
+    trace.bytes.add_scattered({start + offset, start + offset + count});
   };
   const uint64_t lanes_from_first = part.lanes >> first_lane(part.lanes);
   const bool has_no_gaps = (lanes_from_first & (lanes_from_first + 1)) == 0;
   if (pattern.shape == AccessPattern::Shape::uniform ||
       (pattern.shape == AccessPattern::Shape::linear && pattern.stride == bytes && has_no_gaps)) {
-    add_run(0, pattern.span + bytes);
+    trace.bytes.add({start, start + pattern.span + bytes});
   } else if (pattern.shape == AccessPattern::Shape::rows && pattern.stride <= bytes) {
     for (unsigned row = 0; row < kWarpSize; row += AccessPattern::kRowLanes) {
-      add_run(pattern.offsets[row], uint64_t{pattern.stride} * (AccessPattern::kRowLanes - 1) + bytes);
+      if (row != 0 && pattern.offsets[row] == pattern.offsets[row - AccessPattern::kRowLanes]) continue;
+      add_scattered(pattern.offsets[row], uint64_t{pattern.stride} * (AccessPattern::kRowLanes - 1) + bytes);
     }
   } else {
-    for (const unsigned lane : EachLane{part.lanes}) add_run(pattern.offsets[lane], bytes);
+    for (const unsigned lane : EachLane{part.lanes}) add_scattered(pattern.offsets[lane], bytes);
   }
+}
+
+void Tracer::add_bytes(const Kernel& kernel, uint32_t access, const Region& region, streams::Range addresses) {
+  find(kernel, access, region).bytes.add(addresses);
 }
 
 void trace_access(const isa::Op* op, Warp& warp, const Region* region, uint64_t offset, const AccessPattern& pattern,

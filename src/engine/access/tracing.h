@@ -37,6 +37,8 @@ inline bool is_sampled(uint64_t block, uint64_t blocks) { return block % 61 == 0
 class Tracer {
  public:
   void add(const Kernel& kernel, uint32_t access, const Part& part);
+  /// For an access that is cut short.
+  void add_bytes(const Kernel& kernel, uint32_t access, const Region& region, streams::Range addresses);
 
   Traces traces;
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "report/explain/host_call.h"
+#include "report/explain/stream_side.h"
 #include "report/sources.h"
 #include "report/syntax.h"
 
@@ -19,88 +20,17 @@ std::string first_argument(const findings::Origin& origin, const Context& contex
   return argument({origin.call, origin.stack}, 0, context);
 }
 
-/// One of the two accesses, in words.
-class Side {
- public:
-  Side(const StreamAccess& access, const Context& context)
-      : access(access),
-        call_place(access.by == By::kernel && !is_added_node()
-                       ? context.place(findings::LaunchInfo{.kernel = access.kernel, .stack = access.call.stack})
-                       : context.place(access.call)),
-        context_(context) {}
-
-  bool is_host() const { return !access.stream; }
-  bool is_in(StreamInfo::Kind kind) const { return access.stream && access.stream->kind == kind; }
-  bool is_added_node() const { return access.call.call.starts_with("cudaGraph"); }
-  /// Where it enters its stream.
-  Place submitted_at() const { return access.graph_launch ? context_.place(*access.graph_launch) : call_place; }
-
-  /// "kernel `sum`", "`cudaMemcpyAsync`", "the host".
-  std::string actor() const {
-    if (access.by == By::kernel) return fmt::format("kernel `{}`", function_name(access.kernel));
-    if (access.by == By::host) return "the host";
-    if (access.by == By::host_function) return "a host function";
-    return is_added_node() ? fmt::format("a {} node", noun()) : fmt::format("`{}`", access.call.call);
-  }
-
-  std::string noun() const {
-    if (access.by == By::kernel) return "kernel";
-    if (access.by == By::copy) return "copy";
-    if (access.by == By::fill) return "memset";
-    return access.by == By::allocation ? "allocation" : "free";
-  }
-
-  std::string verb() const {
-    if (access.by == By::free) return "frees";
-    return access.writes ? "writes" : "reads";
-  }
-
-  /// The stream as the program would write it; empty if that is not known.
-  std::string stream_code() const {
-    if (is_in(StreamInfo::Kind::legacy)) return "0";
-    if (is_in(StreamInfo::Kind::per_thread)) return "cudaStreamPerThread";
-    if (access.graph_launch) return argument({access.graph_launch->call, access.graph_launch->stack}, 1, context_);
-    const auto written = context_.call(call_place, focus().name);
-    if (!written) return "";
-    const std::vector<std::string>& words =
-        written->configuration.empty() ? written->arguments : written->configuration;
-    const bool is_launch_call = access.by == By::kernel && written->configuration.empty();
-    return words.empty() || is_launch_call ? "" : words.back();
-  }
-
-  std::string stream() const {
-    if (is_in(StreamInfo::Kind::graph_branch)) return "a graph";
-    const std::string device = access.stream->device != 0 ? fmt::format(" of device {}", access.stream->device) : "";
-    if (is_in(StreamInfo::Kind::legacy)) return "the default stream" + device;
-    if (is_in(StreamInfo::Kind::per_thread)) return "its thread's default stream" + device;
-    const std::string kind = is_in(StreamInfo::Kind::non_blocking) ? "non-blocking stream" : "stream";
-    if (const std::string code = stream_code(); !code.empty()) return fmt::format("{} `{}`{}", kind, code, device);
-    return fmt::format("the {} created at {}", kind, context_.place(*access.stream->created).brief());
-  }
-
-  /// The line that touches the memory.
-  Label access_label(const std::string& when) const {
-    const std::string role = access.writes ? "write" : "read";
-    const Focus touch{access.writes ? Focus::On::store : Focus::On::load};
-    if (access.site)
-      return {context_.place(*access.site), role, fmt::format("{} by {}, {}", role, actor(), when), touch};
-    if (access.call.call.empty()) return {call_place, role, fmt::format("{} by {}", role, actor()), touch};
-    if (access.by == By::allocation) return {call_place, "allocation", "allocation " + when, focus()};
-    if (access.by == By::free) return {call_place, "free", is_host() ? "free" : "free " + when, focus()};
-    return {call_place, role, is_host() ? role + " by the host" : fmt::format("{} {}", role, when), focus()};
-  }
-
-  Focus focus() const {
-    const bool names_kernel = access.by == By::kernel && !is_added_node();
-    return {Focus::On::call, names_kernel ? syntax::unqualified(function_name(access.kernel)) : access.call.call};
-  }
-
-  const StreamAccess& access;
-  const Place call_place;
-
- private:
-  const Context& context_;
-};
+/// Whether the line is a `while` that does nothing but wait. Work is done at once, so the run itself cannot tell.
+bool is_spin(const Place& place, const Context& context) {
+  const std::string code = context.code(place);
+  if (!code.starts_with("while")) return false;
+  const Frame& frame = place.frames.front();
+  const bool goes_on = code.ends_with('{') || code.ends_with(')');
+  const std::string_view body = goes_on ? syntax::trim(context.sources().file(frame.file).code(frame.line + 1)) : code;
+  const auto has = [&](std::string_view text) { return body.find(text) != std::string_view::npos; };
+  if (has("<<<") || has("cuda")) return false;
+  return !goes_on || body == "}" || body == ";" || has("sleep") || has("yield") || has("pause");
+}
 
 class Explainer {
  public:
@@ -109,7 +39,8 @@ class Explainer {
 
   Diagnostic explain() {
     out_.headline = headline();
-    out_.labels = {later_.access_label(where(later_)), earlier_.access_label(where(earlier_))};
+    out_.labels = {later_.access_label(where(later_), race_.object),
+                   earlier_.access_label(where(earlier_), race_.object)};
     out_.sections = {context_.describe(race_.object)};
     add_launches();
     out_.on_a_gpu = on_a_gpu();
@@ -133,7 +64,7 @@ class Explainer {
            (earlier_.is_in(StreamInfo::Kind::graph_branch) || later_.is_in(StreamInfo::Kind::graph_branch));
   }
 
-  std::string where(const Side& side) const {
+  std::string where(const StreamSide& side) const {
     if (side.is_host()) return "";
     return is_within_graph() ? "in one branch of the graph" : "in " + side.stream();
   }
@@ -168,7 +99,7 @@ class Explainer {
 
   void add_launches() {
     Section launches{"launch"};
-    for (const Side* side : {&earlier_, &later_}) {
+    for (const StreamSide* side : {&earlier_, &later_}) {
       if (side->access.by == By::kernel)
         launches.labels.push_back({side->call_place, "launch", where(*side), side->focus()});
       const auto& graph = side->access.graph_launch;
@@ -196,7 +127,7 @@ class Explainer {
     std::string effect = "either write may be the one that stays";
     if (!race_.later.writes) effect = "the read may get the old values, or a mixture";
     if (!race_.earlier.writes)
-      effect = fmt::format("the {} may get the new values in place of those meant for it", earlier_.noun());
+      effect = fmt::format("{} may get the new values in place of its own", later_.is_host() ? "it" : "the first");
     return fmt::format("{}, so {}. The result is just wrong, perhaps only under load or on some GPUs", timing, effect);
   }
 
@@ -216,10 +147,7 @@ class Explainer {
           {"to keep the overlap, take turns between two buffers, and wait for an event that is recorded after each "
            "one's use"});
     }
-    // Whether the instruction is in a loop that waits for the value can be told only from the source.
-    const bool may_poll =
-        !race_.later.writes && race_.later.by == By::host && context_.code(later_.call_place).starts_with("while");
-    if (may_poll) {
+    if (!race_.later.writes && race_.later.by == By::host && is_spin(later_.call_place, context_)) {
       out_.severity = Severity::warning;
       out_.notes.emplace_back(
           "if this loop waits for the value, poll it as `volatile`, and have a kernel set it with a `volatile` store "
@@ -263,6 +191,13 @@ class Explainer {
       out_.help = {std::move(help)};
       return;
     }
+    if (earlier_.is_in(StreamInfo::Kind::per_thread) && later_.is_in(StreamInfo::Kind::per_thread)) {
+      out_.help = {
+          {fmt::format("have the first thread call `cudaStreamSynchronize(cudaStreamPerThread)` after {}, before it "
+                       "hands over; or pass the second an event to wait for",
+                       earlier_.submitted_at().brief())}};
+      return;
+    }
     Help help{fmt::format(
         "put both in one stream, or record an event after the {} at {} and make the second stream wait for it",
         earlier_.noun(), earlier_.submitted_at().brief())};
@@ -301,7 +236,7 @@ class Explainer {
 
   const StreamRace& race_;
   const Context& context_;
-  const Side earlier_, later_;
+  const StreamSide earlier_, later_;
   Diagnostic out_{.kind = Kind::stream_race};
 };
 

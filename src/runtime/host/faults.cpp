@@ -22,6 +22,8 @@ constinit std::atomic<bool> is_catching = false;
 constinit struct sigaction program_action{};
 constinit thread_local sigjmp_buf* probe_recovery = nullptr;
 
+bool is_write(const ucontext_t& context) { return (context.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0; }
+
 void report_access(const siginfo_t& info, const ucontext_t& context) {
   Runtime& runtime = Runtime::instance();
   const uint64_t address = address_of(info.si_addr);
@@ -31,7 +33,7 @@ void report_access(const siginfo_t& info, const ucontext_t& context) {
   runtime.history.has_failure = true;
   runtime.channel.report({.evidence = findings::HostAccess{
                               .stack = runtime.channel.capture_stack(),
-                              .is_write = (context.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0,
+                              .is_write = is_write(context),
                               .object = allocation->object,
                               .offset = static_cast<int64_t>(address - allocation->address),
                           }});
@@ -58,11 +60,12 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
 
 void on_fault(int signal, siginfo_t* info, void* context) {
   const int program_errno = errno;
-  const bool can_resume = resume_after_guarded_access(*info, *static_cast<ucontext_t*>(context));
+  ucontext_t& interrupted = *static_cast<ucontext_t*>(context);
+  const bool can_resume = resume_after_guarded_access(*info, interrupted, is_write(interrupted));
   errno = program_errno;
   if (can_resume) return;
   if (probe_recovery != nullptr) siglongjmp(*probe_recovery, 1);
-  if (info->si_code > 0) report_access(*info, *static_cast<ucontext_t*>(context));
+  if (info->si_code > 0) report_access(*info, interrupted);
   errno = program_errno;
   pass_to_program(signal, info, context);
 }

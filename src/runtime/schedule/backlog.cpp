@@ -121,7 +121,16 @@ bool Backlog::end_a_kernel(Call& call, int device) {
       entries_, [&](const Entry& each) { return is_parked(each) && each.job.stream->device == device; });
   if (entry == entries_.end()) entry = std::ranges::find_if(entries_, is_parked);
   if (entry == entries_.end()) return false;
+  const Stream& stream = *entry->job.stream;
+  const bool holds_up_work = std::any_of(std::next(entry), entries_.end(), [](const Entry& later) {
+    return std::holds_alternative<KernelLaunch>(later.job.work) && !later.job.kernel;
+  });
   run(call, entry->job, engine::Patience::none);
+  if (holds_up_work && call.device_at(stream.device).fault) {
+    call.runtime().channel.note(
+        "other kernels were queued behind the one that never ends. If one of them was to release it, launch the two in "
+        "different non-blocking streams");
+  }
   entries_.erase(entry);
   note_finished(call);
   advance(call);

@@ -14,7 +14,6 @@ namespace {
 using streams::kPage;
 using streams::Range;
 
-constexpr greg_t kWriteFault = 2;  // In the processor's page-fault error code.
 constexpr greg_t kTrapFlag = 0x100;
 
 /// The pages that are open for one instruction of this thread. A string move can span four.
@@ -76,7 +75,7 @@ void step_over(uint64_t page, ucontext_t& context) {
 
 }  // namespace
 
-bool resume_after_guarded_access(const siginfo_t& info, ucontext_t& context) {
+bool resume_after_guarded_access(const siginfo_t& info, ucontext_t& context, bool writes) {
   const uint64_t address = address_of(info.si_addr);
   const uint64_t page = address / kPage;
   if (info.si_code != SEGV_ACCERR || !guard().may_watch(address, 1) || !guard().watches({page, page + 1})) return false;
@@ -84,7 +83,6 @@ bool resume_after_guarded_access(const siginfo_t& info, ucontext_t& context) {
     guard().open_around(page);
     return is_worth_retrying(address);
   }
-  const bool writes = (context.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0;
   Call call("", DefaultStream::legacy);
   RaceCheck& races = call.runtime().schedule->races;
   races.host_accessed(call, {address, address + 1}, writes);

@@ -12,7 +12,7 @@ namespace warpsan::runtime {
 
 /// For the handler of SIGSEGV. If the guard caused the fault, this judges it, lets the instruction go on and gives
 /// true.
-bool resume_after_guarded_access(const siginfo_t& info, ucontext_t& context);
+bool resume_after_guarded_access(const siginfo_t& info, ucontext_t& context, bool writes);
 
 /// Keeps a buffer open while the C library hands it to the operating system.
 class SystemBuffer {

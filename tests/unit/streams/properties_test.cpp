@@ -90,7 +90,7 @@ class Program {
     const uint64_t start = any_address(), width = 1 + below(below(8) == 0 ? 80 : 4), stride = width + below(9);
     for (uint64_t count = 1 + below(6); count-- > 0;) {
       const Range run{start + count * stride, start + count * stride + width};
-      footprint.add(run);
+      below(2) == 0 ? footprint.add(run) : footprint.add_scattered(run);
       for (uint64_t byte = run.begin; byte < run.end; ++byte) access.bytes.insert(byte);
     }
     return access;
