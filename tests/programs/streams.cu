@@ -31,9 +31,8 @@ __global__ void set_bytes(char* to, int stride) { to[threadIdx.x * stride] = 1; 
 __constant__ int factor;
 __global__ void scale(int* cells) { cells[threadIdx.x] *= factor; }
 
-__managed__ int changed;
-__global__ void relax(int round) {
-  if (round < 3) changed = 1;
+__global__ void relax(int* changed, int round) {
+  if (round < 3) *changed = 1;
 }
 
 /// Reads the first `bytes` of 16.
@@ -335,11 +334,11 @@ static void host_polls() {
 
 /// As a search does. This loop is no poll.
 static void until_nothing_changes() {
-  changed = 1;
-  int round = 0;
-  while (changed) {
-    changed = 0;
-    relax<<<1, 1>>>(++round);
+  int *changed = host_cells(kBytes, true), round = 0;
+  *changed = 1;
+  while (*changed) {
+    *changed = 0;
+    relax<<<1, 1>>>(changed, ++round);
     WAIT(cudaDeviceSynchronize());
   }
   REQUIRE(round == 3);

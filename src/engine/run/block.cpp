@@ -43,7 +43,11 @@ Block::Block(Kernel& of_kernel) : kernel(of_kernel), regions(kernel.accesses.siz
 
 const Launch& Block::launch() const { return worker->grid.launch; }
 
-int32_t Block::branch_budget() const { return watch != nullptr ? kWatchedBranchBudget : kBranchBudget; }
+int32_t Block::branch_budget() const {
+  // A launch that has been stuck is soon looked at again, and must not spin for longer than that.
+  const bool is_impatient = worker->grid.patience < std::chrono::milliseconds(1);
+  return watch != nullptr || is_impatient ? kWatchedBranchBudget : kBranchBudget;
+}
 
 void Block::shape_warps(Dim3 size) {
   size_ = size;
