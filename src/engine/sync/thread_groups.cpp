@@ -13,10 +13,6 @@ using State = findings::ThreadGroup::State;
 
 constexpr uint32_t kBypassRecord = 1;
 
-bool leads_to(const Kernel& kernel, uint32_t from, uint32_t to) {
-  return kernel.code.reachable_from({kernel.block_of(from)})[kernel.block_of(to)];
-}
-
 /// The optimiser turns `if (idle) { out[i] = 0; return; } ...; out[i] = x;` into one store at the end, of a value that
 /// each path sets. Only -G keeps that apart from a store that the source has after a conditional barrier.
 bool may_be_merged(const Kernel& kernel, uint32_t store) {
@@ -71,7 +67,7 @@ bool has_bypassed(const Warp& warp, uint32_t pc) {
   Kernel& kernel = *warp.kernel;
   const uint32_t store = warp.departed.pc;
   return warp.departed.lanes != 0 && store > pc && kernel.record_once({pc, kBypassRecord, store}, [&] {
-    return leads_to(kernel, pc, store) && !leads_to(kernel, store, pc) && !may_be_merged(kernel, store);
+    return kernel.leads_to(pc, store) && !kernel.leads_to(store, pc) && !may_be_merged(kernel, store);
   }) != 0;
 }
 
