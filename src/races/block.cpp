@@ -45,7 +45,7 @@ void Block::start(uint64_t block, unsigned worker) {
   judge_.start(worker_->tally);
   judge_.follow(order_, kernel_->reach);
   watchful_ = kernel_->has_compare_exchange;
-  exhausted_ = published_since_barrier_ = false;
+  exhausted_ = published_since_barrier_ = has_shared_flags_ = false;
   check_time();
 }
 
@@ -96,11 +96,14 @@ void Block::record_strong(const Access& access) {
     tally.guesses.push_back(guess);
 }
 
-bool Block::synchronises(const Access& access) const {
+bool Block::may_publish(const Access& access) const {
   const Site& site = *access.site;
-  if (!kernel_->hands_over || exhausted_) return false;
-  if (site.result_used || site.releases || locks_.holders(access.warp) != 0) return true;
-  return site.operation == Operation::store || (site.writes() && order_.has_fenced(access.warp));
+  return site.writes() && (site.releases || site.operation == Operation::store || locks_.holders(access.warp) != 0 ||
+                           order_.has_fenced(access.warp));
+}
+
+bool Block::synchronises(const Access& access) const {
+  return kernel_->hands_over && !exhausted_ && (access.site->result_used || may_publish(access));
 }
 
 bool Block::begin_strong(const Access& access) {
@@ -121,13 +124,19 @@ void Block::end_strong(const Access& access, const Swapped& swapped) {
   const LaneMask writing = site.writes() ? access.lanes & ~swapped.failed : 0;
   const LaneMask taking = site.swaps() && site.tested ? writing & swapped.from_zero & ~swapped.to_zero : 0;
   const LaneMask unlocking = site.swaps() ? writing & swapped.to_zero : writing;
-  if (site.result_used) {
+  // Most atomics in shared memory only count, even in a kernel with fences.
+  const auto may_observe = [&] {
+    return site.result_used && (!access.is_shared() || has_shared_flags_ || taking != 0);
+  };
+  if (may_observe()) {
     for_each_location(access, access.lanes, [&](LaneMask lanes) { observe(access, lanes, lanes & taking); });
   }
   record_strong(access);
-  for_each_location(access, writing, [&](LaneMask lanes) { publish(access, lanes, lanes & unlocking); });
+  if (may_publish(access)) {
+    for_each_location(access, writing, [&](LaneMask lanes) { publish(access, lanes, lanes & unlocking); });
+  }
   // Each lane of an atomic update sees those before it. Their order is not kept, so each is taken to see all.
-  if (site.result_used && count_lanes(writing) > 1) {
+  if (may_observe() && count_lanes(writing) > 1) {
     for_each_location(access, writing, [&](LaneMask lanes) {
       if (count_lanes(lanes) > 1) observe(access, lanes & ~taking, 0);
     });
@@ -166,6 +175,7 @@ void Block::publish(const Access& access, LaneMask lanes, LaneMask unlocking) {
   const bool replaces = site.operation == Operation::store;
   const ByScope<View> released = order_.publish(access.warp, lanes, site);
   published_since_barrier_ |= !released.block.empty();
+  has_shared_flags_ |= access.is_shared() && !released.block.empty();
   leave_in(flags_, location, released.block, replaces);
   if (!access.is_shared() && kernel_->reach == Distance::device) {
     FlagStripe& stripe = detector_.launch_.stripe_of(access.object);

@@ -60,6 +60,7 @@ class Block {
   void record_strong(const Access& access);
   /// False if the block is no longer checked.
   bool watch(const Access& access);
+  bool may_publish(const Access& access) const;
   bool synchronises(const Access& access) const;
   ByScope<View> published_at(const Access& access, uint64_t address);
   void observe(const Access& access, LaneMask lanes, LaneMask taking_lock);
@@ -80,6 +81,7 @@ class Block {
   Flags flags_;  ///< What this block's releases, of any scope, have left for its own threads.
   std::unique_lock<std::mutex> flags_lock_;
   bool published_since_barrier_ = false;
+  bool has_shared_flags_ = false;
 };
 
 }  // namespace warpsan::races

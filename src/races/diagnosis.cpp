@@ -117,4 +117,20 @@ Race diagnose(const Case& found, std::span<const Signal> signals, const Kernel& 
   return Diagnosis(found, kernel).run(signals);
 }
 
+bool read_is_over(const Case& found, std::span<const Signal> signals, const Kernel& kernel) {
+  const auto is_atomic = [&](const Step& step, Operation operation) {
+    const Site& site = kernel.sites[step.site];
+    return site.is_atomic && site.scope == Scope::device && site.operation == operation &&
+           step.object != Access::kShared;
+  };
+  for (const Signal& signal : std::ranges::equal_range(signals, found.race.first.block, {}, &Signal::block)) {
+    if (!is_atomic(signal, Operation::store) || found.first_time >= signal.floor) continue;
+    const auto answers = [&](const Step& wait) {
+      return is_atomic(wait, Operation::load) && wait.object == signal.object && wait.time < found.second_floor;
+    };
+    if (std::ranges::any_of(found.waits, answers)) return true;
+  }
+  return false;
+}
+
 }  // namespace warpsan::races

@@ -98,14 +98,17 @@ void Judge::report(const Conflict& conflict, const Verdict& verdict) {
   const bool is_shared = conflict.object == Access::kShared;
   const uint64_t object = is_shared ? shared_array_at(launch_, conflict.address) : conflict.object;
   const uint64_t location = location_of(conflict.object, conflict.address);
-  Case& known = tally_->find({std::min(first_site, second_site), std::max(first_site, second_site), object, is_shared,
-                              verdict.is_error, verdict.unless_polled ? location : CaseKey::kAnywhere});
+  const Distance distance = layout_.distance(conflict.earlier, conflict.later);
+  const bool overwrites_read =
+      launch_.kernel->polls && distance == Distance::device && !writes(class_of(conflict.earlier));
+  Case& known =
+      tally_->find({std::min(first_site, second_site), std::max(first_site, second_site), object, is_shared,
+                    verdict.is_error, overwrites_read, verdict.unless_polled ? location : CaseKey::kAnywhere});
   if (transcript != nullptr) transcript->push_back(&known);
 
   Race& race = known.race;
   const uint64_t end = conflict.address + conflict.bytes;
   const uint64_t lowest = race.count == 0 ? conflict.address : std::min(race.lowest, conflict.address);
-  const Distance distance = layout_.distance(conflict.earlier, conflict.later);
   if (known.is_outranked_by(verdict.cause, distance, conflict.address)) {
     const Moment first = moment_of(conflict.earlier), second = moment_of(conflict.later);
     known = {.race = {.first = {first_site, first.block, first.thread},

@@ -58,14 +58,17 @@ Outcome conclude(Tally& tally, const Kernel& kernel) {
   Outcome outcome{.complete = tally.complete};
   if (tally.cases.empty()) return outcome;
   std::ranges::sort(tally.polled);
+  std::ranges::stable_sort(tally.signals, {}, &Signal::block);
   Cases merged;
   for (const auto& [key, found] : tally.cases) {
     if (is_excused(key, tally, kernel)) continue;
+    if (key.overwrites_read && read_is_over(found, tally.signals, kernel)) continue;
     CaseKey anywhere = key;
+    anywhere.overwrites_read = false;
     anywhere.unless_polled = CaseKey::kAnywhere;
     merged[anywhere].merge(found);
   }
-  if (!merged.empty()) std::ranges::stable_sort(tally.signals, {}, &Signal::block);
+
   for (const auto& [key, found] : merged) outcome.races.push_back(diagnose(found, tally.signals, kernel));
   std::ranges::sort(outcome.races, {}, position_of);
   return outcome;

@@ -38,6 +38,7 @@ struct CaseKey {
   uint64_t object = 0;
   bool is_shared = false;
   bool is_error = true;
+  bool overwrites_read = false;  ///< Of another block, in a kernel that polls: see `read_is_over`.
   /// For volatile accesses, which race only if this location is never polled.
   uint64_t unless_polled = kAnywhere;
 

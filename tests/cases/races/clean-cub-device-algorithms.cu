@@ -53,6 +53,10 @@ int main() {
   good &= std::accumulate(out, out + kBins, 0) == kCount;
   run([&](void* p, size_t& n) { cub::DeviceRadixSort::SortKeys(p, n, in, out, kCount); });
   good &= std::is_sorted(out, out + kCount) && std::accumulate(out, out + kCount, 0) == total;
+  // In place, so a tile overwrites what earlier tiles have read.
+  const int odd = *count;
+  run([&](void* p, size_t& n) { cub::DeviceSelect::If(p, n, out, count, kCount, IsOdd()); });
+  good &= *count == odd;
 
   for (int* buffer : {in, out, count}) cudaFree(buffer);
   puts(good ? "ok" : "wrong");
