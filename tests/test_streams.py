@@ -23,6 +23,7 @@ WAITS = {
     "host_polls": 1,
     "partial_read": 1,
     "until_nothing_changes": 1,
+    "threads_share_pages": 0,
     "callback_signals": 0,
     "released_by_kernel": 0,
     "released_by_copy": 0,

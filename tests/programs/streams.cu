@@ -262,6 +262,24 @@ static void halves_of_a_page() {
   for (int i = 0; i < 10'000'000; ++i) ++*(volatile int*)(cells + kCount);
 }
 
+static void threads_share_pages() {
+  int* all = host_cells(4 * kBytes, true);
+  std::vector<std::thread> threads;
+  for (int* cells = all; cells < all + 4 * kCount; cells += kCount) {
+    threads.emplace_back([cells] {
+      const cudaStream_t stream = new_stream();
+      for (int round = 0; round < 300; ++round) {
+        cells[round % kCount] = round;
+        add<<<1, kCount, 0, stream>>>(cells, cells, cells);
+        std::this_thread::yield();
+        cudaStreamSynchronize(stream);
+        REQUIRE(peek(cells + round % kCount) == 2 * round);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
 static void files() {
   const cudaStream_t stream = new_stream();
   int *staging = host_cells(2 * kBytes), *a = device_cells();
@@ -455,6 +473,7 @@ int main(int argc, char** argv) {
       PROGRAM(kernels_take_turns), PROGRAM(host_takes_turns), PROGRAM(stuck_behind_itself),
       PROGRAM(stuck_at_exit),      PROGRAM(stuck_while_threads_block),
       PROGRAM(partial_read),       PROGRAM(polls_a_copy),     PROGRAM(until_nothing_changes),
+      PROGRAM(threads_share_pages),
   };
   if (argc > 2) left_out = atoi(argv[2]);
   programs.at(argv[1])();
