@@ -14,7 +14,10 @@ void Footprint::start_run(Range range) {
 }
 
 void Footprint::for_each_page(const std::function<void(uint64_t, const PageBytes&)>& visit) {
-  if (groups_.empty()) return split_into_pages(run_, [&](uint64_t page, Range part) { visit(page, PageBytes(part)); });
+  if (groups_.empty()) {
+    split_into_pages(run_, [&](uint64_t page, Range part) { visit(page, PageBytes(part)); });
+    return;
+  }
   start_run({});
   for (uint64_t index = 0; index < groups_.size(); ++index) {
     if (!groups_[index]) continue;

@@ -34,7 +34,10 @@ class Footprint {
 
   /// The range is not empty.
   void add(Range range) {
-    if (range.begin > run_.end || range.end < run_.begin) return start_run(range);
+    if (range.begin > run_.end || range.end < run_.begin) {
+      start_run(range);
+      return;
+    }
     run_ = {std::min(run_.begin, range.begin), std::max(run_.end, range.end)};
   }
 
@@ -43,7 +46,10 @@ class Footprint {
     const uint64_t page = range.begin / kPage - first_page_;
     const Range part{range.begin % kPage, range.begin % kPage + range.size()};
     const bool has_group = page / kGroupPages < groups_.size() && groups_[page / kGroupPages];
-    if (!has_group || part.end > kPage) return add(range);
+    if (!has_group || part.end > kPage) {
+      add(range);
+      return;
+    }
     (*groups_[page / kGroupPages])[page % kGroupPages].add(part);
   }
 

@@ -40,7 +40,10 @@ void PageBytes::add_apart(Range range) {
 
 void PageBytes::add(const PageBytes& other) {
   if (other.empty()) return;
-  if (!other.bits_) return add(other.hull());
+  if (!other.bits_) {
+    add(other.hull());
+    return;
+  }
   Bits& words = bits();
   for_each_word(other.hull(), [&](uint64_t index) { words[index] |= other.word(index); });
   tighten();

@@ -36,23 +36,22 @@ bool acquires(const Access& access) {
 
 /// For each access, whether a __threadfence_system() marks it as a flag: the stores that can follow one, or if there
 /// are none, all stores.
-std::vector<bool> fenced_stores(Kernel& kernel) {
-  std::vector<uint32_t> fences;
+std::vector<bool> fenced_stores(const Kernel& kernel) {
+  std::vector<compile::BlockId> fences;
+  std::vector<bool> follows_fence(kernel.accesses.size());
   for (compile::BlockId block = 0; block < kernel.code.blocks.size(); ++block) {
-    uint32_t pc = kernel.start_of(block);
     for (const compile::Instruction& instruction : kernel.code.blocks[block].instructions) {
       const auto* fence = instruction.as<compile::Fence>();
-      if (fence != nullptr && fence->scope == compile::Scope::system) fences.push_back(pc);
-      ++pc;
+      if (fence != nullptr && fence->scope == compile::Scope::system) fences.push_back(block);
+      if (const auto* access = instruction.as<Access>())
+        follows_fence[access->index] = !fences.empty() && fences.back() == block;
     }
   }
+  const std::vector<bool> reached = kernel.code.reachable_from(fences);
   std::vector<bool> fenced;
   for (const AccessSite& site : kernel.accesses) {
-    const auto precedes = [&](uint32_t fence) {
-      return (kernel.block_of(fence) == kernel.block_of(site.pc) && fence < site.pc) || kernel.leads_to(fence, site.pc);
-    };
-    fenced.push_back(site.access.kind != AccessKind::read && is_global(site.access) &&
-                     std::ranges::any_of(fences, precedes));
+    const bool is_store = site.access.kind != AccessKind::read && is_global(site.access);
+    fenced.push_back(is_store && (follows_fence[fenced.size()] || reached[kernel.block_of(site.pc)]));
   }
   if (!fences.empty() && std::ranges::count(fenced, true) == 0) fenced.flip();
   return fenced;
@@ -84,7 +83,7 @@ Exposure exposure_of(findings::ObjectKind kind) {
   return kind == device_heap || kind == kernel_parameter ? Exposure::none : Exposure::streams;
 }
 
-TracedLines::TracedLines(Kernel& kernel) {
+TracedLines::TracedLines(const Kernel& kernel) {
   static std::atomic<uint64_t> last_id = 0;
   const std::vector<bool> fenced = fenced_stores(kernel);
   std::map<decltype(key_of({})), TracedLine*> known;

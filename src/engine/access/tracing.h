@@ -18,7 +18,7 @@ Exposure exposure_of(findings::ObjectKind kind);
 
 class TracedLines {
  public:
-  explicit TracedLines(Kernel& kernel);
+  explicit TracedLines(const Kernel& kernel);
 
   const TracedLine& of_access(uint32_t index) const { return *by_access_[index]; }
   /// Counts a launch, and says whether it is one of the first few and small, and so cheap to trace in full.

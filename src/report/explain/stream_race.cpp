@@ -91,8 +91,8 @@ class Explainer {
     if (race_.earlier.by == By::allocation) {
       return fmt::format("{} before {} has allocated it, in another stream", action, earlier_.actor());
     }
-    const std::string_view other =
-        later_.is_host() ? "" : (is_within_graph() ? ", in the same graph," : ", in another stream,");
+    std::string_view other;
+    if (!later_.is_host()) other = is_within_graph() ? ", in the same graph," : ", in another stream,";
     return fmt::format("{} while {}{} may still be {} there", action, earlier_.actor(), other,
                        race_.earlier.writes ? "writing" : "reading");
   }

@@ -57,7 +57,10 @@ void record_in_capture(Call& call, const std::shared_ptr<Capture>& capture, cons
 /// This is how another stream comes to take part in a capture.
 void wait_for_captured(Call& call, Stream& stream, const Event& event) {
   const auto capture = event.captured->capture.lock();
-  if (!capture) return require_uncaptured(call, event);
+  if (!capture) {
+    require_uncaptured(call, event);
+    return;
+  }
   if (stream.kind == Stream::Kind::legacy) {
     invalidate(call, *capture, cudaErrorStreamCaptureImplicit, Problem::uses_legacy_stream);
   }

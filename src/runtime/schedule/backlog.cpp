@@ -55,7 +55,10 @@ void Backlog::note_activity() {
 }
 
 void Backlog::submit(Call& call, Job job) {
-  if (blockage_.holds_up(job) || !run(call, job, engine::Patience::wait_for_others)) return keep(std::move(job));
+  if (blockage_.holds_up(job) || !run(call, job, engine::Patience::wait_for_others)) {
+    keep(std::move(job));
+    return;
+  }
   if (empty()) return;
   note_activity();
   if (Clock::now() >= next_attempt_ || call.device_at(job.stream->device).fault) advance(call);
@@ -101,7 +104,10 @@ void Backlog::advance(Call& call) {
   while (advance_once(call)) finished_any = true;
   const Clock::time_point now = Clock::now();
   next_attempt_ = now + std::clamp<Clock::duration>((now - last_activity_) / 4, kShortestPause, kLongestPause);
-  if (finished_any) return note_finished(call);
+  if (finished_any) {
+    note_finished(call);
+    return;
+  }
   next_attempt_ = std::max(next_attempt_, now + std::min<Clock::duration>(now - start, 1s));
 }
 

@@ -12,7 +12,6 @@ namespace warpsan::runtime {
 namespace {
 
 using streams::kPage;
-using streams::Range;
 
 constexpr greg_t kTrapFlag = 0x100;
 
@@ -37,8 +36,10 @@ bool is_worth_retrying(uint64_t address) {
 
 void on_trap(int signal, siginfo_t* info, void* context) {
   if (step.count == 0) {
-    if ((program_trap_action.sa_flags & SA_SIGINFO) != 0)
-      return program_trap_action.sa_sigaction(signal, info, context);
+    if ((program_trap_action.sa_flags & SA_SIGINFO) != 0) {
+      program_trap_action.sa_sigaction(signal, info, context);
+      return;
+    }
     sigaction(SIGTRAP, &program_trap_action, nullptr);
     std::raise(SIGTRAP);
     return;

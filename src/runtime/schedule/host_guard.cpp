@@ -119,7 +119,7 @@ void HostGuard::settle(const streams::History& history) {
   if (!is_stale_.load(std::memory_order_relaxed)) return;
   const std::scoped_lock lock(mutex_);
   std::ranges::sort(stale_);
-  stale_.erase(std::unique(stale_.begin(), stale_.end()), stale_.end());
+  stale_.erase(std::ranges::unique(stale_).begin(), stale_.end());
   Batch batch(*this);
   for (const uint64_t page : stale_) {
     if (state_of(page) != State::unwatched) batch.set(page, needed_for(page, history));

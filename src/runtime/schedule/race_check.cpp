@@ -19,6 +19,17 @@ using streams::Range;
 using streams::StreamId;
 using streams::Use;
 
+/// Closes a stream's place in the order when the stream goes.
+struct Lease {
+  Lease(Order& of_order, StreamId opened) : order(of_order), id(opened) {}
+  ~Lease() { order.close(id); }
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+
+  Order& order;
+  const StreamId id;
+};
+
 Range range_of(const memory::Allocation& allocation) {
   return {allocation.address, allocation.address + allocation.size()};
 }
@@ -78,10 +89,8 @@ StreamId RaceCheck::id_of(Stream& stream) {
   const Order::Kind created_kind = stream.is_blocking() ? Order::Kind::blocking : Order::Kind::non_blocking;
   const StreamId id =
       order_.open(stream.device, stream.kind == Stream::Kind::legacy ? Order::Kind::legacy : created_kind);
-  stream.place_in_order.reset(new StreamId(id), [this](const StreamId* closed) {
-    order_.close(*closed);
-    delete closed;
-  });
+  const auto lease = std::make_shared<Lease>(order_, id);
+  stream.place_in_order = {lease, &lease->id};
   if (id >= streams_.size()) streams_.resize(id + 1);
   streams_[id] = {.info = {.kind = kind_of(stream), .device = stream.device}, .handle = stream.handle};
   if (stream.kind == Stream::Kind::created) streams_[id].info.created = stream.created;
@@ -252,7 +261,10 @@ void RaceCheck::report_against_stream(Call& call, const Pending& earlier, stream
   if (order_.precedes(earlier.epoch, stream)) return;
   order_.wait_for(stream, order_.end_of(earlier.epoch));
   findings::FindingId& id = reported_[{earlier.source, later}];
-  if (id != 0) return call.runtime().channel.count_repeat(id);
+  if (id != 0) {
+    call.runtime().channel.count_repeat(id);
+    return;
+  }
 
   findings::StreamRace race = describe(call, earlier);
   race.later = sources_[later].access;
@@ -272,7 +284,10 @@ void RaceCheck::report_against_host(Call& call, const Pending& earlier, By by, b
   const auto later = source_ids_.try_emplace({.stack = race.later.call.stack, .by = by}, sources_.size());
   if (later.second) sources_.push_back({race.later});
   findings::FindingId& id = reported_[{earlier.source, later.first->second}];
-  if (id != 0) return call.runtime().channel.count_repeat(id);
+  if (id != 0) {
+    call.runtime().channel.count_repeat(id);
+    return;
+  }
   id = call.runtime().channel.report({.evidence = std::move(race)});
 }
 

@@ -39,7 +39,11 @@ class RaceCheck {
     return bytes.begin < registered_end_ && bytes.end > registered_begin_;
   }
   /// Whether a harmless access of the host may be stepped over, which is slow, so as to go on guarding its page.
-  bool spend_step() { return steps_left_ > 0 && steps_left_-- > 0; }
+  bool spend_step() {
+    if (steps_left_ == 0) return false;
+    --steps_left_;
+    return true;
+  }
 
   HostGuard guard;
 

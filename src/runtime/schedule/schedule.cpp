@@ -90,7 +90,10 @@ void Schedule::release_soon(Runtime& runtime, const std::shared_ptr<memory::Allo
                             findings::Origin origin) {
   if (runtime.graphs->take_back(*allocation)) return;
   const bool is_registered = allocation->object.kind == findings::ObjectKind::registered;
-  if (backlog.empty() || is_registered) return release(runtime, *allocation, origin);
+  if (backlog.empty() || is_registered) {
+    release(runtime, *allocation, origin);
+    return;
+  }
   postponed_.emplace_back(allocation, std::move(origin));
 }
 
