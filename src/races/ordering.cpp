@@ -70,7 +70,7 @@ Clock Ordering::own_fences(unsigned warp, LaneMask lanes, Scope scope) const {
   lanes &= state.fenced_lanes[scope];
   if (lanes == 0) return {};
   LaneTimes bounds{};
-  for (const unsigned lane : EachLane{lanes}) bounds[lane] = state.fenced_at[scope][lane];
+  for (const unsigned lane : EachLane{lanes}) bounds[lane] = (*state.fenced_at)[scope][lane];
   return Clock::of_warp(block_, warp, bounds);
 }
 
@@ -190,9 +190,10 @@ void Ordering::fence(unsigned warp, LaneMask lanes, const Fence& fence) {
     rest &= ~alike;
   }
   if (!fence.releases) return;
+  if (!state.fenced_at) state.fenced_at = std::make_unique<ByScope<LaneTimes>>();
   for (const Scope scope : scopes) {
     state.fenced_lanes[scope] |= lanes;
-    for (const unsigned lane : EachLane{lanes}) state.fenced_at[scope][lane] = time;
+    for (const unsigned lane : EachLane{lanes}) (*state.fenced_at)[scope][lane] = time;
   }
 }
 

@@ -94,7 +94,7 @@ class Ordering {
     std::vector<Group> groups;                                 ///< Empty while all lanes know just `common_`.
     /// A lane's own fences are kept apart from `fenced`, so that lanes that fence together stay one group.
     ByScope<LaneMask> fenced_lanes;
-    ByScope<LaneTimes> fenced_at;
+    std::unique_ptr<ByScope<LaneTimes>> fenced_at;
   };
 
   template <class Change>

@@ -32,7 +32,7 @@ void Trail::clear() {
     Warp& state = warps_[warp];
     state.signals.clear();
     state.waits.clear();
-    state.guess.lanes = 0;
+    if (state.guess) state.guess->lanes = 0;
     state.last_fence = {};
   }
   touched_ = 0;
@@ -55,14 +55,17 @@ bool Trail::note_wait(const Access& access, Time time) {
 }
 
 void Trail::note_guess(const Access& access) {
-  Look& guess = touch(access.warp).guess;
+  Warp& warp = touch(access.warp);
+  if (!warp.guess) warp.guess = std::make_unique<Look>();
+  Look& guess = *warp.guess;
   guess.site = access.site->index;
   guess.lanes = access.lanes;
   locate(guess, access);
 }
 
 SiteIndex Trail::take_guess(const Access& access) {
-  Look& guess = warps_[access.warp].guess;
+  if (!warps_[access.warp].guess) return kNoSite;
+  Look& guess = *warps_[access.warp].guess;
   const LaneMask both = guess.lanes & access.lanes;
   if (both == 0) return kNoSite;
   guess.lanes &= ~both;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "races/access.h"
@@ -64,7 +65,7 @@ class Trail {
   struct Warp {
     std::vector<Signal> signals;
     std::vector<Look> waits;
-    Look guess;
+    std::unique_ptr<Look> guess;
     FenceStep last_fence;
   };
 

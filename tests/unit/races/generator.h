@@ -43,6 +43,29 @@ class Generator {
     return event;
   }
 
+  Event synchronisation() {
+    Event event = some_lanes();
+    const unsigned choice = below(12);
+    if (choice == 0) {
+      event.kind = Event::Kind::barrier;
+    } else if (choice < 3 && meetings_ >= Distance::warp) {
+      event.kind = Event::Kind::sync_warp;
+    } else if (choice < 5 && meetings_ == Distance::block) {
+      event.kind = pick({Event::Kind::arrive, Event::Kind::depart});
+      event.meeting = below(kMeetings);
+    } else if (choice < 8 && widest_fence_) {
+      event.kind = Event::Kind::fence;
+      event.fence = {.scope = some_scope(), .acquires = chance(90), .releases = chance(90)};
+    } else if (widest_fence_) {
+      event.site = kDataSites + below(kFlagSites);
+      event.shared = chance(shared_percent_ / 2);
+      event.address = kMemoryBytes - kFlagBytes + 4 * below(2);
+    } else {
+      event.kind = Event::Kind::barrier;
+    }
+    return event;
+  }
+
  private:
   static constexpr unsigned kDataSites = 8, kFlagSites = 6, kFlagBytes = 16;
 
@@ -97,29 +120,6 @@ class Generator {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       element = (lane % row == 0 ? below(elements) : element + 1) % elements;
       event.offsets[lane] = element * bytes;
-    }
-    return event;
-  }
-
-  Event synchronisation() {
-    Event event = some_lanes();
-    const unsigned choice = below(12);
-    if (choice == 0) {
-      event.kind = Event::Kind::barrier;
-    } else if (choice < 3 && meetings_ >= Distance::warp) {
-      event.kind = Event::Kind::sync_warp;
-    } else if (choice < 5 && meetings_ == Distance::block) {
-      event.kind = pick({Event::Kind::arrive, Event::Kind::depart});
-      event.meeting = below(kMeetings);
-    } else if (choice < 8 && widest_fence_) {
-      event.kind = Event::Kind::fence;
-      event.fence = {.scope = some_scope(), .acquires = chance(90), .releases = chance(90)};
-    } else if (widest_fence_) {
-      event.site = kDataSites + below(kFlagSites);
-      event.shared = chance(shared_percent_ / 2);
-      event.address = kMemoryBytes - kFlagBytes + 4 * below(2);
-    } else {
-      event.kind = Event::Kind::barrier;
     }
     return event;
   }

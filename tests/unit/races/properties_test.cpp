@@ -95,6 +95,45 @@ TEST(Properties, ACleanProgramIsSilentAndOneMoreAccessThatRacesIsFound) {
   EXPECT_GT(probes, seeds(300));
 }
 
+/// A few threads read one word, in a page that has turned into cells, and then synchronise at random.
+std::vector<Event> many_readers(Generator& generator, Model& model, bool shared) {
+  Event scattered{.lanes = kAllLanes, .shared = shared, .address = 256, .stride = Access::kIrregular};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) scattered.offsets[lane] = (lane ^ 5) * 16;
+  std::vector<Event> events{scattered};
+  const unsigned warps = 1 + generator.below(Model::kWarps);
+  for (unsigned reads = 3 + generator.below(3); reads > 0; --reads) {
+    events.push_back({.block = generator.data_access().block,
+                      .warp = generator.below(warps),
+                      .lanes = lane_bit(generator.below(4)),
+                      .shared = shared});
+  }
+  for (unsigned steps = generator.below(30); steps > 0; --steps) {
+    Event event = generator.synchronisation();
+    event.lanes = 1 + generator.below(15);
+    if (event.kind != Event::Kind::barrier) {
+      events.push_back(event);
+    }
+  }
+  for (const Event& event : events) model.play(event);
+  return events;
+}
+
+TEST(Properties, AWriteMustFollowEveryReader) {
+  Rig rig;
+  for (unsigned seed = 0; seed < seeds(400) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Generator generator(seed);
+    Model model(generator.kernel());
+    const bool shared = seed % 4 == 0;
+    std::vector<Event> events = many_readers(generator, model, shared);
+    for (unsigned writer = 0; writer < 8 && model.races.count == 0; ++writer) {
+      events.push_back({.warp = writer / 4, .lanes = lane_bit(writer % 4), .site = 1, .shared = shared});
+      EXPECT_EQ(play(rig, generator.kernel(), events).races.empty(), model.races_of(events.back()).count == 0);
+      events.pop_back();
+    }
+  }
+}
+
 TEST(Properties, EveryRaceInARacyProgramIsReal) {
   Rig rig;
   for (unsigned seed = 0; seed < seeds(150) && !HasFailure(); ++seed) {
