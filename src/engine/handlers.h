@@ -40,7 +40,7 @@ void bind_store(AccessSite& site);
 void bind_atomic(AccessSite& site);
 
 // sync/
-void bind(isa::Op& op, const compile::Barrier& action, uint32_t next_pc);
+void bind(isa::Op& op, const compile::Barrier& action, uint32_t next_pc, bool is_syncthreads);
 void bind(isa::Op& op, const compile::Collective& action);
 void bind(isa::Op& op, const compile::Fence& action);
 void bind(isa::Op& op, const compile::AsyncCopyOrder& action);

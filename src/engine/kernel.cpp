@@ -43,7 +43,10 @@ class Binder {
     op_.options = action.options;
   }
 
-  void operator()(const compile::Jump& /*action*/) { op_.handler = jump_handler(set_target(1, block().next)); }
+  void operator()(const compile::Jump& /*action*/) {
+    if (kernel_.instruction(kernel_.after(pc_)).is<compile::Exit>()) return engine::bind(op_, compile::Exit{});
+    op_.handler = jump_handler(set_target(1, block().next));
+  }
 
   void operator()(const compile::Branch& /*action*/) {
     const bool taken_polls = set_target(1, block().taken);
@@ -53,7 +56,9 @@ class Binder {
 
   void operator()(const compile::Barrier& action) {
     fill_slots(op_, kernel_, instruction_.sources, {});
-    engine::bind(op_, action, kernel_.after(pc_));
+    const auto is_zero = [&](size_t source) { return kernel_.reg(instruction_.sources[source]).constant == 0; };
+    engine::bind(op_, action, kernel_.after(pc_),
+                 action.kind == compile::Barrier::Kind::sync && is_zero(0) && is_zero(1));
   }
 
   void operator()(const compile::Collective& action) {
@@ -147,6 +152,11 @@ std::vector<isa::Op> Kernel::bind_prologue(const std::vector<Instruction>& instr
   for (const Instruction& each : instructions) prologue.push_back(Binder(*this, each, 0).make_op());
   prologue.push_back(stop_op());
   return prologue;
+}
+
+bool Kernel::is_debug_build(uint32_t pc) const {
+  const compile::Context& root = code.contexts[code.contexts[code.sites[instruction(pc).site].context].root];
+  return !root.module->source_variables(*root.function).empty();
 }
 
 std::unique_ptr<Block> Kernel::take_block() {

@@ -34,6 +34,8 @@ class Kernel {
   uint32_t after(uint32_t pc) const { return start_of(code.blocks[block_of(pc)].next); }
   const compile::Register& reg(compile::Reg id) const { return code.registers[id]; }
 
+  /// Whether the instruction was compiled with -G.
+  bool is_debug_build(uint32_t pc) const;
   /// Whether the instruction at `to` can run after the basic block of the one at `from`.
   bool leads_to(uint32_t from, uint32_t to) const { return code.reachable_from({block_of(from)})[block_of(to)]; }
 

@@ -22,9 +22,10 @@ struct AccessPattern {
 
   alignas(64) std::array<uint32_t, kWarpSize> offsets;
   uint64_t lowest;
-  uint32_t span;         ///< The highest offset.
-  uint32_t offset_bits;  ///< The offsets of the active lanes, or-ed together.
+  uint32_t span;  ///< The highest offset.
+  /// Not next to `shape`, or GCC tests the two with one wide load, which has to wait for both stores.
   uint32_t stride;
+  uint32_t offset_bits;  ///< The offsets of the active lanes, or-ed together.
   Shape shape;
 };
 

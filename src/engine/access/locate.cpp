@@ -28,6 +28,20 @@ LaneMask lanes_where(Test test) {
   return Simd::mask_of(flags.data());
 }
 
+bool are_zero(isa::Baseline /*target*/, const LaneFlags& words) { return words == LaneFlags{}; }
+
+[[WARPSAN_AVX2]] bool are_zero(isa::Avx2 /*target*/, const LaneFlags& words) {
+  const auto* vectors = reinterpret_cast<const __m256i*>(words.data());
+  const __m256i any = vectors[0] | vectors[1] | vectors[2] | vectors[3];
+  return _mm256_testz_si256(any, any) != 0;
+}
+
+[[WARPSAN_AVX512]] bool are_zero(isa::Avx512 /*target*/, const LaneFlags& words) {
+  const auto* vectors = reinterpret_cast<const __m512i*>(words.data());
+  const __m512i any = vectors[0] | vectors[1];
+  return _mm512_test_epi32_mask(any, any) == 0;
+}
+
 template <class Index>
 uint64_t scaled(Index index, uint32_t scale) {
   return static_cast<uint64_t>(static_cast<int64_t>(index)) * scale;
@@ -43,17 +57,23 @@ uint32_t common_gap(LaneMask lanes) {
   return gap;
 }
 
+void set_linear(LocatedLanes& out, uint64_t lowest, uint32_t stride) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) out.offsets[lane] = lane * stride;
+  out.lowest = lowest;
+  out.span = (kWarpSize - 1) * stride;
+  out.offset_bits = out.stride = stride;
+  out.shape = stride == 0 ? Shape::uniform : Shape::linear;
+}
+
 /// The commonest case by far: lane after lane, `a[i]`.
 template <class Simd, class Index>
 bool locate_consecutive(const Index* __restrict indices, uint32_t scale, LocatedLanes& __restrict out) {
   const auto first = static_cast<uint32_t>(indices[0]);
   if (int64_t{indices[kWarpSize - 1]} - indices[0] != kWarpSize - 1) return false;
-  if (lanes_where<Simd>([&](unsigned lane) { return indices[lane] - lane == first; }) != kAllLanes) return false;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) out.offsets[lane] = lane * scale;
-  out.lowest = scaled(indices[0], scale);
-  out.span = (kWarpSize - 1) * scale;
-  out.offset_bits = out.stride = scale;
-  out.shape = Shape::linear;
+  alignas(64) LaneFlags differences;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) differences[lane] = (indices[lane] - lane) ^ first;
+  if (!are_zero(Simd{}, differences)) return false;
+  set_linear(out, scaled(indices[0], scale), scale);
   return true;
 }
 
@@ -143,9 +163,25 @@ bool locate_near(const Index* indices, LaneMask active, uint32_t scale, LocatedL
          locate_evenly_spaced<Simd>(indices, active, scale, out) || locate_anywhere<Simd>(indices, active, scale, out);
 }
 
-/// 64-bit indices are taken as 32-bit distances from the first.
+/// For the pointers that loops step through arrays.
+bool locate_evenly_spaced(const int64_t* __restrict signed_indices, uint32_t scale, LocatedLanes& __restrict out) {
+  constexpr unsigned kGroup = 4;  // So that every vector that is loaded is one that was stored.
+  const auto* indices = reinterpret_cast<const uint64_t*>(signed_indices);
+  const uint64_t step = indices[1] - indices[0];
+  if (step >= kMaxLinearStride || step * scale >= kMaxLinearStride) return false;
+  uint64_t differences = ((indices[2] - indices[1]) ^ step) | ((indices[3] - indices[2]) ^ step);
+  for (unsigned lane = kGroup; lane < kWarpSize; ++lane) {
+    differences |= (indices[lane] - indices[lane - kGroup]) ^ (kGroup * step);
+  }
+  if (differences != 0) return false;
+  set_linear(out, indices[0] * scale, step * scale);
+  return true;
+}
+
+/// Other 64-bit indices are taken as 32-bit distances from the first.
 template <class Simd>
 bool locate_near(const int64_t* indices, LaneMask active, uint32_t scale, LocatedLanes& out) {
+  if (active == kAllLanes && locate_evenly_spaced(indices, scale, out)) return true;
   const auto origin = static_cast<uint64_t>(indices[first_lane(active)]);
   alignas(64) std::array<int32_t, kWarpSize> distances;
   alignas(64) LaneFlags is_far;

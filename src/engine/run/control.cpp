@@ -41,18 +41,23 @@ void leave_by(Warp& warp, const Op* op, uint32_t target, LaneMask lanes) {
   warp.resume_next();
 }
 
+/// Loops go back through `take_turn`, so that the stack stays shallow even in a build without tail calls.
+void continue_at(const Op* op, Warp& warp, int32_t target) {
+  const int32_t distance = target - op->immediate;
+  if (distance > 0 && !warp.careful) return op[distance].handler(op + distance, warp);
+  warp.pc = target;
+}
+
 template <bool kClosesPollingLoop>
 void take_branch(const Op* op, Warp& warp, LaneMask taken) {
   const bool in_budget = --warp.budget > 0;
   if (!kClosesPollingLoop && in_budget) {
     // Two tests rather than a conditional move, so that the next op need not wait for the predicate.
     if (taken == warp.active && static_cast<uint32_t>(op->slots[1]) < warp.next_ready_pc) {
-      warp.pc = op->slots[1];
-      return;
+      return continue_at(op, warp, op->slots[1]);
     }
     if (taken == 0 && static_cast<uint32_t>(op->slots[2]) < warp.next_ready_pc) {
-      warp.pc = op->slots[2];
-      return;
+      return continue_at(op, warp, op->slots[2]);
     }
   }
   reschedule(op, warp, taken);

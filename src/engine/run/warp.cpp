@@ -64,15 +64,6 @@ void Warp::release(LaneMask lanes) {
   }
 }
 
-void Warp::wait_at_barrier(uint32_t at, uint32_t then) {
-  resume_pc_ = then;
-  park(at, active, Group::State::at_barrier);
-  if (active != live) return resume_next();
-  active = 0;
-  runnable_ = false;
-  block->barriers.arrive(*this);
-}
-
 void Warp::retire(LaneMask lanes) {
   live &= ~lanes;
   if ((last_store.lanes & lanes) != 0 && last_store.pc >= departed.pc) {

@@ -94,7 +94,20 @@ class Warp : public isa::Lanes {
     waiting = 0;
     runnable_ = true;
   }
-  void wait_at_barrier(uint32_t at, uint32_t then);
+  /// Says whether the whole warp came at once, and is for the caller to take to the barrier.
+  bool wait_at_barrier(uint32_t at, uint32_t then) {
+    resume_pc_ = then;
+    if (waiting != 0) {
+      park(at, active, Group::State::at_barrier);
+      resume_next();
+      return false;
+    }
+    groups_[0] = {at, active, Group::State::at_barrier};
+    group_count_ = 1;
+    active = 0;
+    runnable_ = false;
+    return true;
+  }
   void retire(LaneMask lanes);
   /// Picks the next group to run, once every active lane has been parked or retired.
   void resume_next();

@@ -18,14 +18,17 @@ using Problem = findings::BarrierDivergence::Problem;
 // The slots of a barrier are its sources, and then where to go on.
 constexpr unsigned kNumberSlot = 0, kThreadsSlot = 1, kNextPcSlot = 3;
 
+template <bool kIsSyncthreads>
 void wait_at_barrier(const isa::Op* op, isa::Lanes& lanes) {
-  Warp::of(lanes).wait_at_barrier(op->immediate, op->slots[kNextPcSlot]);
+  Warp& warp = Warp::of(lanes);
+  if (!warp.wait_at_barrier(op->immediate, op->slots[kNextPcSlot])) return;
+  if (!kIsSyncthreads || !warp.block->barriers.join_others(warp, op->immediate)) warp.block->barriers.arrive(warp);
 }
 
 }  // namespace
 
-void bind(isa::Op& op, const Barrier& action, uint32_t next_pc) {
-  op.handler = wait_at_barrier;
+void bind(isa::Op& op, const Barrier& action, uint32_t next_pc, bool is_syncthreads) {
+  op.handler = is_syncthreads ? wait_at_barrier<true> : wait_at_barrier<false>;
   op.options = std::bit_cast<uint16_t>(action);
   op.slots[kNextPcSlot] = static_cast<isa::Slot>(next_pc);
 }
@@ -68,6 +71,15 @@ void Barriers::arrive(Warp& warp) {
     barrier.waiting_warps |= lane_bit(warp.index);
   }
   if (is_complete(barrier)) release(number);
+}
+
+bool Barriers::join_others(const Warp& warp, uint32_t pc) {
+  State& barrier = barriers_[0];
+  if (barrier.waiting_warps == 0 || barrier.pc != pc) return false;
+  barrier.arrived_threads += kWarpSize;
+  barrier.waiting_warps |= lane_bit(warp.index);
+  if (barrier.waiting_warps == block_.live_warps()) release(0);
+  return true;
 }
 
 bool Barriers::is_complete(const State& barrier) const {

@@ -18,6 +18,8 @@ class Barriers {
 
   void reset();
   void arrive(Warp& warp);
+  /// The short way to arrive, for a whole warp at a plain `__syncthreads()`. Says whether others were waiting there.
+  bool join_others(const Warp& warp, uint32_t pc);
   /// After a warp has exited.
   void release_completed();
   void note_departure() { has_departures_ = true; }

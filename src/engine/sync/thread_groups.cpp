@@ -17,10 +17,9 @@ constexpr uint32_t kBypassRecord = 1;
 /// each path sets. Only -G keeps that apart from a store that the source has after a conditional barrier.
 bool may_be_merged(const Kernel& kernel, uint32_t store) {
   const compile::Code& code = kernel.code;
-  const compile::Context& context = code.contexts[code.sites[kernel.instruction(store).site].context];
   const compile::Block& block = code.blocks[kernel.block_of(store)];
   const auto loads = [](const Instruction& each) { return each.is<compile::Access>() && !each.results.empty(); };
-  if (!context.module->source_variables(*context.function).empty() || std::ranges::any_of(block.instructions, loads)) {
+  if (kernel.is_debug_build(store) || std::ranges::any_of(block.instructions, loads)) {
     return false;
   }
   std::map<compile::Reg, int> definitions;

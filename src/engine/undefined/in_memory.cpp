@@ -18,12 +18,13 @@ constexpr uint64_t kByte = 0xFF;
 
 enum Record : uint8_t { kStore, kSource };
 
-/// A struct is copied by a vector load, by several loads through one pointer, or by a loop over integers.
+/// A struct is copied by a vector load, by several loads through one pointer, or as integers in a loop or
+/// under -G.
 bool loads_whole_value(const Kernel& kernel, uint32_t pc) {
   const Instruction& load = kernel.instruction(pc);
   if (!load.is<Access>() || load.as<Access>()->elements != 1) return false;
   const compile::BlockId block = kernel.block_of(pc);
-  if (!ptx::is_float(load.as<Access>()->type) && kernel.leads_to(pc, pc)) return false;
+  if (!ptx::is_float(load.as<Access>()->type) && (kernel.is_debug_build(pc) || kernel.leads_to(pc, pc))) return false;
   return std::ranges::none_of(kernel.code.blocks[block].instructions, [&](const Instruction& other) {
     return other.is<Access>() && other.as<Access>()->kind == AccessKind::read &&
            other.as<Access>()->offset != load.as<Access>()->offset && other.sources[0] == load.sources[0] &&
