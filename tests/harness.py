@@ -121,4 +121,3 @@ class Case:
 
 
 CASES = {path.stem: Case(path) for path in sorted((TESTS / "cases").rglob("*.cu"))}
-SKIPPED = (TESTS / "cases/skipped.txt").read_text().splitlines()

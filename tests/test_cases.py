@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import CASES, FAILED, FOUND_ERRORS, SKIPPED, TESTS
+from harness import CASES, FAILED, FOUND_ERRORS, TESTS
 
 MOST_ERRORS, MOST_FINDINGS = 3, 6
 
@@ -11,9 +11,8 @@ MOST_ERRORS, MOST_FINDINGS = 3, 6
 def builds(cases):
     for case in cases:
         name = case.path.stem
-        skip = pytest.mark.skipif(name in SKIPPED, reason="listed in cases/skipped.txt")
         for flags in ["", *case.directives("also")]:
-            yield pytest.param(case, flags, id=f"{name} {flags}".strip(), marks=skip)
+            yield pytest.param(case, flags, id=f"{name} {flags}".strip())
 
 
 def test_case_names_are_unique():

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, CASES, FAILED, FOUND_ERRORS, PATIENCE, SKIPPED, TESTS, WARPSAN, nvcc, started, warpsan
+from harness import BUILD, CASES, FAILED, FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, nvcc, started, warpsan
 
 SCENES = TESTS / "programs/scenes.cu"
 TINY = """#include <cstdio>
@@ -237,7 +237,7 @@ def test_source_that_does_not_compile_shows_nvcc_errors(tmp_path):
 
 def test_explain_covers_every_kind_that_a_case_expects():
     listed = [line.split()[0] for line in bare("explain").stdout.split("\n\n")[0].splitlines()]
-    assert {kind for case in CASES.values() if case.path.stem not in SKIPPED for kind, _ in case.expected()} <= set(
+    assert {kind for case in CASES.values() for kind, _ in case.expected()} <= set(
         listed
     )
     for kind in listed:

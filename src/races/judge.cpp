@@ -79,7 +79,8 @@ Relation Judge::judge_unordered(const Conflict& conflict, const Access& access) 
     // Hardware keeps these behind the flag: they bypass the L1 cache, and a store waits for the branch before it.
     if (second.is_atomic || (second.is_volatile && !second.writes())) return Relation::tolerated;
     verdict.cause = RaceCause::missing_acquire;
-    verdict.is_error = second.writes() && !second.is_volatile;
+    // With no loop that waits, the flag is a ticket, and the last block's store is that of the threadfence reduction.
+    verdict.is_error = second.writes() && !second.is_volatile && launch_.kernel->polls;
     report(conflict, verdict);
     return verdict.is_error ? Relation::reported : Relation::tolerated;
   }
