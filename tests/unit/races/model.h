@@ -198,7 +198,7 @@ class Model {
     if (hinted && (second.is_atomic || (second.is_volatile && !second.writes()))) return;
     const Pair pair{event.shared, std::min(past.site, event.site), std::max(past.site, event.site)};
     if (hinted) {
-      (second.writes() && !second.is_volatile ? found.errors : found.warnings).insert(pair);
+      (second.writes() && !second.is_volatile && kernel_.polls ? found.errors : found.warnings).insert(pair);
     } else {
       (first.operation == Operation::store && second.operation == Operation::store ? found.stores : found.errors)
           .insert(pair);
