@@ -84,7 +84,8 @@ void Page::wait_for_lock() const {
 }
 
 Run* Page::append(const Run& run, const Visit& visit) {
-  for (unsigned i = run_count_; i-- > 0 && run_count_ - i <= kRunsToTryExtending;) {
+  const unsigned oldest = run_count_ - std::min<unsigned>(run_count_, kRunsToTryExtending);
+  for (unsigned i = run_count_; i-- > oldest;) {
     if (!runs()[i].is_continued_by(run)) continue;
     runs()[i].count += run.count;
     return &runs()[i];

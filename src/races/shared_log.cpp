@@ -39,8 +39,8 @@ uint64_t SharedLog::hash(uint64_t seed) const {
   // Each entry is mixed with a key for its position, so that the multiplications need not wait for one another.
   constexpr uint64_t kLowStep = 0x9e3779b97f4a7c15, kHighStep = 0xd1b54a32d192ed03;
   uint64_t low_key = multiply_and_fold(seed, kLowStep), high_key = multiply_and_fold(seed, kHighStep), sum = used_;
-  for (const Entry* entry = begin(); entry != end(); ++entry) {
-    const auto words = std::bit_cast<std::array<uint64_t, 2>>(*entry);
+  for (const Entry& entry : *this) {
+    const auto words = std::bit_cast<std::array<uint64_t, 2>>(entry);
     sum += multiply_and_fold(words[0] ^ (low_key += kLowStep), words[1] ^ (high_key += kHighStep));
   }
   return sum;

@@ -28,7 +28,12 @@ auto position_of(const Race& race) {
 
 void Case::merge(const Case& other) {
   const Race before = race;
-  if (is_outranked_by(other.race.cause, other.distance, other.race.address)) *this = other;
+  // Between equals from two workers, the lower block gives the example.
+  const bool is_equal = !other.is_outranked_by(race.cause, distance, race.address);
+  if (is_outranked_by(other.race.cause, other.distance, other.race.address) ||
+      (is_equal && other.race.second.block < race.second.block)) {
+    *this = other;
+  }
   if (before.count == 0) return;
   race.count = before.count + other.race.count;
   race.lowest = std::min(before.lowest, other.race.lowest);

@@ -30,9 +30,9 @@ class Fates {
 
   explicit Fates(const Code& code) : code_(code), fates_(code.registers.size()) {
     for (bool grew = true; std::exchange(grew, false);) {
-      for (auto block = code.blocks.rbegin(); block != code.blocks.rend(); ++block) {
-        std::for_each(block->instructions.rbegin(), block->instructions.rend(),
-                      [&](const Instruction& instruction) { grew |= trace_back(instruction); });
+      for (size_t block = code.blocks.size(); block-- > 0;) {
+        const std::vector<Instruction>& instructions = code.blocks[block].instructions;
+        for (size_t i = instructions.size(); i-- > 0;) grew |= trace_back(instructions[i]);
       }
     }
   }

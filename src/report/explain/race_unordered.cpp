@@ -142,6 +142,7 @@ class Adviser {
   /// The two places as lines of one function, the upper first.
   std::optional<std::pair<Frame, Frame>> lines() const {
     const std::vector<Frame>&first = scene_.first.frames, &second = scene_.second.frames;
+    // NOLINTNEXTLINE(modernize-use-ranges): views::reverse would bring in <ranges>.
     const auto [a, b] =
         std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(),
                       [](const Frame& x, const Frame& y) { return x.line == y.line && x.file == y.file; });

@@ -46,9 +46,9 @@ class Generator {
   Event synchronisation() {
     Event event = some_lanes();
     const unsigned choice = below(12);
-    if (choice == 0) {
-      event.kind = Event::Kind::barrier;
-    } else if (choice < 3 && meetings_ >= Distance::warp) {
+    event.kind = Event::Kind::barrier;
+    if (choice == 0) return event;
+    if (choice < 3 && meetings_ >= Distance::warp) {
       event.kind = Event::Kind::sync_warp;
     } else if (choice < 5 && meetings_ == Distance::block) {
       event.kind = pick({Event::Kind::arrive, Event::Kind::depart});
@@ -57,11 +57,10 @@ class Generator {
       event.kind = Event::Kind::fence;
       event.fence = {.scope = some_scope(), .acquires = chance(90), .releases = chance(90)};
     } else if (widest_fence_) {
+      event.kind = Event::Kind::access;
       event.site = kDataSites + below(kFlagSites);
       event.shared = chance(shared_percent_ / 2);
       event.address = kMemoryBytes - kFlagBytes + 4 * below(2);
-    } else {
-      event.kind = Event::Kind::barrier;
     }
     return event;
   }

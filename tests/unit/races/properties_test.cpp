@@ -153,7 +153,7 @@ std::vector<Event> regular_program(Generator& generator, Model& model) {
     Event event = generator.next();
     if (event.kind == Event::Kind::access) {
       if (event.stride == Access::kIrregular) continue;
-      if (event.stride == 0 || !std::has_single_bit((event.lanes >> first_lane(event.lanes)) + 1ULL)) {
+      if (event.stride == 0 || !std::has_single_bit((uint64_t{event.lanes} >> first_lane(event.lanes)) + 1)) {
         event.lanes = lane_bit(first_lane(event.lanes));
       }
     }
@@ -176,6 +176,7 @@ TEST(Properties, RegularAccessesNameEveryPairOfSites) {
 Outcome play_in_parallel(Rig& rig, const Kernel& kernel, const std::vector<Event>& events) {
   rig.start(kernel, Model::kBlocks, Model::kBlocks);
   std::vector<std::jthread> workers;
+  workers.reserve(Model::kBlocks);
   for (unsigned block = 0; block < Model::kBlocks; ++block) {
     workers.emplace_back([&, block] {
       for (const Event& event : events) {
