@@ -59,6 +59,8 @@ void apply(CommandLine& line, int option, const char* word) {
       break;
     case 'S':
       line.options.seed = parse_number<uint64_t>(optarg, 0, UINT64_MAX, "--seed takes a whole number");
+      // Only on one thread do blocks take their turns in the same order every time.
+      if (line.options.workers == 0) line.options.workers = 1;
       break;
     case 'j':
       line.options.workers =
@@ -120,8 +122,8 @@ Options:
   --device NAME[,NAME...]  the GPUs to model (default: one that can run the program):
                            {}, or a profile file
   --json FILE              also write the findings to FILE, or to standard output for -
-  --seed N                 choose another order of threads (default: {})
-  -j, --jobs N             CPU threads for each kernel (default: one for each core)
+  --seed N                 choose an order of threads, and repeat it exactly (default: {})
+  -j, --jobs N             CPU threads for each kernel (default: one for each core; 1 with --seed)
   --timeout SECONDS        stop the program after this long, and keep the findings
   --color WHEN             auto, always or never
   --version                print the version

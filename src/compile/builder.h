@@ -43,7 +43,7 @@ class Builder {
   /// Between registers of the same width.
   void copy(Reg to, Reg from);
   /// `value` itself if it has that width already.
-  Reg resize(Reg value, Width width, bool is_signed = false);
+  Reg resize(Reg value, Width to, bool is_signed = false);
 
   Reg narrow(uint32_t value) { return code_.constant(value, Width::narrow); }
   Reg wide(uint64_t value) { return code_.constant(value, Width::wide); }

@@ -117,22 +117,25 @@ void FunctionLowering::lower_call() {
       if (accepts(*candidate.function, arguments)) kernel_.require_callee(candidate, true);
     }
     call_through(read(target, Type::u64), arguments, result);
-  } else if (const auto callee = kernel_.linker.find_function(&module_, target.name)) {
-    if (callee->function->is_kernel || !accepts(*callee->function, arguments)) throw CannotLower();
-    if (should_inline(*callee)) {
-      call_inline(*callee, std::move(arguments), result);
-    } else {
-      const bool recurses = std::ranges::count(kernel_.inlining, callee->function) != 0;
-      call_through(build().wide(kernel_.require_callee(*callee, recurses)), arguments, result);
-    }
   } else {
-    const auto* system = std::ranges::find(kSystemFunctions, target.name, &SystemFunction::name);
-    std::vector<Reg> sources = concatenate(arguments);
-    if (system == kSystemFunctions.end() || system->arguments != sources.size() || result.size() > 1) {
-      throw CannotLower(std::string(target.name), findings::UnsupportedCode::What::function);
-    }
-    build().emit(SystemCall{system->function}, result, std::move(sources));
+    call_by_name(target.name, std::move(arguments), result);
   }
+}
+
+void FunctionLowering::call_by_name(std::string_view name, std::vector<ParameterRegisters> arguments,
+                                    const ParameterRegisters& result) {
+  if (const auto callee = kernel_.linker.find_function(&module_, name)) {
+    if (callee->function->is_kernel || !accepts(*callee->function, arguments)) throw CannotLower();
+    if (should_inline(*callee)) return call_inline(*callee, std::move(arguments), result);
+    const bool recurses = std::ranges::count(kernel_.inlining, callee->function) != 0;
+    return call_through(build().wide(kernel_.require_callee(*callee, recurses)), arguments, result);
+  }
+  const auto* system = std::ranges::find(kSystemFunctions, name, &SystemFunction::name);
+  std::vector<Reg> sources = concatenate(arguments);
+  if (system == kSystemFunctions.end() || system->arguments != sources.size() || result.size() > 1) {
+    throw CannotLower(std::string(name), findings::UnsupportedCode::What::function);
+  }
+  build().emit(SystemCall{system->function}, result, std::move(sources));
 }
 
 bool FunctionLowering::should_inline(FunctionRef callee) const {

@@ -161,6 +161,7 @@ void FunctionLowering::lower_compute() {
   for (size_t i = 0; i < source_count; ++i) sources.push_back(read(*operands[result_count + i], operation->sources[i]));
   if (operation->reads_carry) sources.push_back(carry_);
   std::vector<Reg> results;
+  results.reserve(operation->results.size());
   for (const Type type : operation->results) results.push_back(code_.new_register(width_of(type)));
 
   build().emit(make_compute(*instruction_, *operation), results, std::move(sources));

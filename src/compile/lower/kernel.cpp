@@ -20,7 +20,7 @@ uint32_t KernelLowering::shared_address(const ptx::Variable& variable) {
   }
   if (!shared_arrays.contains(&variable)) {
     if (code.shared_arrays.size() + 1 >= SharedAddress::kMaxArrays ||
-        variable.size >> (SharedAddress::kArrayShift - 1)) {
+        variable.size >> (SharedAddress::kArrayShift - 1) != 0) {
       throw CannotLower("more shared memory than a GPU has");
     }
     const uint32_t offset = align_up(code.static_shared_bytes, variable.alignment);

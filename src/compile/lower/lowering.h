@@ -95,6 +95,7 @@ class FunctionLowering {
   // calls.cpp
   void lower_call();
   void lower_return();
+  void call_by_name(std::string_view name, std::vector<ParameterRegisters> arguments, const ParameterRegisters& result);
   void call_inline(FunctionRef callee, std::vector<ParameterRegisters> arguments, const ParameterRegisters& result);
   void call_through(Reg address, const std::vector<ParameterRegisters>& arguments, const ParameterRegisters& result);
   bool should_inline(FunctionRef callee) const;

@@ -11,6 +11,20 @@ void note(std::vector<BlockId>& blocks, BlockId block) {
   if (blocks.empty() || blocks.back() != block) blocks.push_back(block);
 }
 
+void spread_backwards(Code& code, const std::vector<std::vector<BlockId>>& incoming, Reg reg,
+                      std::vector<BlockId> pending, const std::vector<BlockId>& setting) {
+  while (!pending.empty()) {
+    const BlockId id = pending.back();
+    pending.pop_back();
+    std::vector<Reg>& live_in = code.blocks[id].live_in;
+    if (!live_in.empty() && live_in.back() == reg) continue;
+    live_in.push_back(reg);
+    for (const BlockId before : incoming[id]) {
+      if (!std::ranges::binary_search(setting, before)) pending.push_back(before);
+    }
+  }
+}
+
 void remove_dead_instructions(Code& code, BlockId id, std::vector<BlockId>& live_in_block) {
   Block& block = code.blocks[id];
   const auto is_live = [&](Reg reg) { return live_in_block[reg] == id; };
@@ -63,16 +77,7 @@ void compute_liveness(Code& code) {
   }
   const auto incoming = predecessors(code);
   for (Reg reg = 0; reg < code.registers.size(); ++reg) {
-    for (std::vector<BlockId>& pending = reading[reg]; !pending.empty();) {
-      const BlockId id = pending.back();
-      pending.pop_back();
-      std::vector<Reg>& live_in = code.blocks[id].live_in;
-      if (!live_in.empty() && live_in.back() == reg) continue;
-      live_in.push_back(reg);
-      for (const BlockId before : incoming[id]) {
-        if (!std::ranges::binary_search(setting[reg], before)) pending.push_back(before);
-      }
-    }
+    spread_backwards(code, incoming, reg, std::move(reading[reg]), setting[reg]);
   }
 }
 

@@ -1,6 +1,7 @@
 // A polling loop ends when another thread changes memory, so the scheduler lets the others run on each fruitless turn.
 // A loop that is missed here is only slower: every loop yields in the end.
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <unordered_set>
 
@@ -40,18 +41,17 @@ class ExitSlice {
   }
 
   void grow() {
-    for (auto block = loop_.rbegin(); block != loop_.rend(); ++block) {
-      for (auto instruction = block->instructions.rbegin(); instruction != block->instructions.rend(); ++instruction) {
-        const bool stores_locally =
-            instruction->is<Access>() && instruction->results.empty() && is_on_stack(*instruction);
-        if ((through_branches_ && instruction->is<Branch>()) || (through_stack_ && stores_locally))
-          add_sources(*instruction);
-        if (!includes(*instruction)) continue;
-        add_sources(*instruction);
+    for (const Block& block : std::views::reverse(loop_)) {
+      for (const Instruction& instruction : std::views::reverse(block.instructions)) {
+        const bool stores_locally = instruction.is<Access>() && instruction.results.empty() && is_on_stack(instruction);
+        if ((through_branches_ && instruction.is<Branch>()) || (through_stack_ && stores_locally))
+          add_sources(instruction);
+        if (!includes(instruction)) continue;
+        add_sources(instruction);
         // `done = true` under a condition, and a value that -G code passes through the stack.
-        through_branches_ |= instruction->algebra() == Compute::Algebra::copy &&
-                             code_.registers[instruction->sources[0]].constant.has_value();
-        through_stack_ |= instruction->is<Access>() && is_on_stack(*instruction);
+        through_branches_ |= instruction.algebra() == Compute::Algebra::copy &&
+                             code_.registers[instruction.sources[0]].constant.has_value();
+        through_stack_ |= instruction.is<Access>() && is_on_stack(instruction);
       }
     }
   }

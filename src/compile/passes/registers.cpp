@@ -1,6 +1,7 @@
 // Linear-scan allocation, so that a warp's registers stay in the L1 cache however many the PTX names.
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "compile/passes/passes.h"
 
@@ -69,10 +70,10 @@ void trim(std::vector<Instruction>& prologue, std::vector<Lifetime>& lifetimes) 
   const auto is_dead = [&](const Instruction& instruction) {
     return std::ranges::all_of(instruction.results, [&](Reg reg) { return lifetimes[reg].first == kNone; });
   };
-  for (auto instruction = prologue.rbegin(); instruction != prologue.rend(); ++instruction) {
-    if (is_dead(*instruction)) continue;
-    for (const Reg reg : instruction->sources) lifetimes[reg].cover(0, true);
-    for (const Reg reg : instruction->results) lifetimes[reg].cover(0, true);
+  for (const Instruction& instruction : std::views::reverse(prologue)) {
+    if (is_dead(instruction)) continue;
+    for (const Reg reg : instruction.sources) lifetimes[reg].cover(0, true);
+    for (const Reg reg : instruction.results) lifetimes[reg].cover(0, true);
   }
   std::erase_if(prologue, is_dead);
 }

@@ -26,7 +26,7 @@ struct Load {
 #pragma GCC ivdep
     for (unsigned lane = 0; lane < kCount; ++lane) {
 #pragma GCC unroll 4
-      for (unsigned i = 0; i < N; ++i) (outputs[i] + first)[lane] = load_as<T>(address(lane) + i * sizeof(T));
+      for (unsigned i = 0; i < N; ++i) (outputs[i] + first)[lane] = widened(load_as<T>(address(lane) + i * sizeof(T)));
     }
   }
 
@@ -106,7 +106,7 @@ struct Load {
       for (unsigned i = 0; i < N; ++i) {
 #pragma GCC ivdep
         for (unsigned lane = 0; lane < kWarpSize; ++lane)
-          outputs[i][lane] = read_stack(data, position(lane) + i * sizeof(T), lane);
+          outputs[i][lane] = widened(read_stack(data, position(lane) + i * sizeof(T), lane));
       }
     };
     into_results<Simd, kAlone>(op, warp, part.lanes, [&, start = part.offset](const Outputs& outputs) {

@@ -49,6 +49,12 @@ int32_t Block::branch_budget() const {
   return watch != nullptr || is_impatient ? kWatchedBranchBudget : kBranchBudget;
 }
 
+void Block::note_yield(bool polls) {
+  constexpr std::chrono::nanoseconds kPoll{500}, kBranch{15};
+  (polls ? polled_ : ran_long_) = true;
+  worker->stalled_for += polls ? kPoll : kBranch * branch_budget();
+}
+
 void Block::shape_warps(Dim3 size) {
   size_ = size;
   warps_.assign(divide_up(size.volume(), kWarpSize), {});

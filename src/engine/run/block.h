@@ -50,7 +50,7 @@ class Block {
   }
 
   int32_t branch_budget() const;
-  void note_yield(bool polls) { (polls ? polled_ : ran_long_) = true; }
+  void note_yield(bool polls);
   void note_departure() { barriers.note_departure(); }
   void warp_exited(Warp& warp);
   /// Ends the launch. The caller logs why, and then runs no further op.

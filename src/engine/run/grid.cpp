@@ -91,8 +91,7 @@ Block::Status Worker::run_round() {
 void Worker::run() {
   const DefaultFloatingPoint floating_point;
   const bool leads = this == &grid.workers.front();
-  constexpr auto kNever = Grid::Clock::time_point::max();
-  auto stalled_since = kNever;
+  stalled_for = {};
   bool is_lively = true;
   const auto set_lively = [&](bool lively) {
     if (std::exchange(is_lively, lively) != lively) grid.lively_workers_ += lively ? 1 : -1;
@@ -104,16 +103,14 @@ void Worker::run() {
     if (leads && (stalls || std::has_single_bit(ended_blocks))) grid.call_helpers_if_worthwhile(stalls);
     if (grid.stop_requested()) grid.paused_ = true;
     if (status == Block::Status::ended) {
-      stalled_since = kNever;
+      stalled_for = {};
       set_lively(true);
       continue;
     }
     // Half as many again each round, so that filling the device takes few rounds.
     for (size_t more = status == Block::Status::polling ? running_.size() / 2 + 1 : 0; more > 0 && start_block();)
       --more;
-    const auto now = Grid::Clock::now();
-    stalled_since = std::min(stalled_since, now);
-    set_lively(now - stalled_since < grid.patience);
+    set_lively(stalled_for < grid.patience);
     if (grid.lively_workers_ == 0) grid.paused_ = true;
   }
   grid.vacancies_ += static_cast<int64_t>(std::exchange(ended_unreported_, 0));

@@ -49,6 +49,8 @@ class Worker {
   Tracer tracer;
   std::map<uint64_t, std::string> output, error_output;  ///< By block.
   uint64_t ended_blocks = 0;
+  /// Since a block last ended. It is reckoned from the work done, not measured, so that a seeded run repeats exactly.
+  std::chrono::nanoseconds stalled_for{};
 
  private:
   void end_block(std::unique_ptr<Block> block);

@@ -14,6 +14,12 @@ namespace warpsan::engine {
 template <class T>
 using Lane = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
+/// Extends the sign of a signed type.
+template <class T>
+Lane<T> widened(T value) {
+  return value;  // NOLINT(bugprone-signed-char-misuse): PTX's .s8 is a number.
+}
+
 template <class T>
 T load_as(const std::byte* from) {
   T value;

@@ -97,7 +97,7 @@ struct Parameter {
   template <class Simd>
   static void run(const Op* op, Lanes& lanes) {
     Warp& warp = Warp::of(lanes);
-    const T value = load_as<T>(warp.block->worker->grid.parameters.data() + op->options);
+    const Lane<T> value = widened(load_as<T>(warp.block->worker->grid.parameters.data() + op->options));
     set_result<Lane<T>, Simd>(warp, op->slots[0], [&](unsigned /*lane*/) { return value; });
     run_next(op, lanes);
   }
