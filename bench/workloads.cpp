@@ -199,7 +199,7 @@ Job nbody(Device& device, double scale) {
 }
 
 Job tiny_launches(Device& device, double scale) {
-  const int steps = scaled(60'000, scale, 1);
+  const int steps = scaled(150'000, scale, 1);
   const Buffer state = upload(device, random_integers(2 * 64, UINT32_MAX, 1));
   const auto run_steps = [=, &device] {
     for (int step = 0; step < steps; ++step) device.launch("mix_in", {2}, {64}, {state, step});

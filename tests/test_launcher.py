@@ -237,9 +237,7 @@ def test_source_that_does_not_compile_shows_nvcc_errors(tmp_path):
 
 def test_explain_covers_every_kind_that_a_case_expects():
     listed = [line.split()[0] for line in bare("explain").stdout.split("\n\n")[0].splitlines()]
-    assert {kind for case in CASES.values() for kind, _ in case.expected()} <= set(
-        listed
-    )
+    assert {kind for case in CASES.values() for kind, _ in case.expected()} <= set(listed)
     for kind in listed:
         assert bare("explain", kind.upper()).stdout.startswith(kind + "\n")
 

@@ -19,7 +19,7 @@ struct BadAccessSite {
   AccessKind kind = AccessKind::read;
   uint32_t bytes = 0;
   uint64_t address = 0;
-  int64_t offset = 0;  ///< From the start of the object, if there is one.
+  int64_t offset = 0;                             ///< From the start of the object, if there is one.
   int64_t lowest_offset = 0, highest_offset = 0;  ///< Over all `count` accesses.
   uint64_t count = 0;
 
@@ -32,7 +32,7 @@ struct BadAccess {
   enum class Problem : uint8_t {
     out_of_bounds,
     use_after_free,
-    dead_frame,    ///< A local variable of a function that has returned.
+    dead_frame,  ///< A local variable of a function that has returned.
     misaligned,
     null_pointer,
     host_pointer,  ///< Mapped in the host process, and not known to CUDA.

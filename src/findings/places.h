@@ -50,7 +50,7 @@ struct Origin {
 };
 
 enum class ObjectKind : uint8_t {
-  device,           ///< cudaMalloc and its kin
+  device,  ///< cudaMalloc and its kin
   managed,
   pinned,           ///< cudaMallocHost, cudaHostAlloc
   registered,       ///< cudaHostRegister

@@ -17,8 +17,8 @@ struct ThreadGroup {
   DeviceSite site;  ///< For threads that exited, their last store.
   ThreadId first;
   uint64_t threads = 0;
-  uint32_t lanes = 0;    ///< Those in the first thread's warp.
-  uint32_t operand = 0;  ///< The barrier's number, or the collective's mask.
+  uint32_t lanes = 0;     ///< Those in the first thread's warp.
+  uint32_t operand = 0;   ///< The barrier's number, or the collective's mask.
   uint32_t expected = 0;  ///< The thread count that a barrier was given, if any.
 
   void serialize(auto& archive) { archive(state, site, first, threads, lanes, operand, expected); }
@@ -71,7 +71,9 @@ struct Hang {
   std::vector<Poll> polls;
   uint64_t finished_blocks = 0, unstarted_blocks = 0, resident_limit = 0;
 
-  void serialize(auto& archive) { archive(interrupted, groups, polls, finished_blocks, unstarted_blocks, resident_limit); }
+  void serialize(auto& archive) {
+    archive(interrupted, groups, polls, finished_blocks, unstarted_blocks, resident_limit);
+  }
 };
 
 }  // namespace warpsan::findings
