@@ -2,6 +2,7 @@
 
 #include "engine/handlers.h"
 #include "engine/kernel.h"
+#include "engine/race_check/heap_addresses.h"
 #include "engine/race_check/sites.h"
 #include "engine/run/results.h"
 
@@ -35,11 +36,12 @@ void BlockRaces::finish() {
 races::Access BlockRaces::describe(const AccessSite& site, const Warp& warp, const Part& part) const {
   const Region& region = *part.region;
   const bool is_shared = region.allocation == nullptr;
+  const uint64_t start = is_shared ? shared_starts_[region.shared_array] : HeapAddress::of(*region.allocation);
   races::Access access{.site = site.race_site,
                        .warp = warp.index,
                        .lanes = part.lanes,
                        .object = is_shared ? races::Access::kShared : region.address,
-                       .address = (is_shared ? shared_starts_[region.shared_array] : region.address) + part.offset};
+                       .address = start + part.offset};
   access.follow(part.pattern);
   return access;
 }

@@ -5,6 +5,7 @@
 
 #include "engine/access/shared_memory.h"
 #include "engine/kernel.h"
+#include "engine/race_check/heap_addresses.h"
 #include "support/align.h"
 
 namespace warpsan::engine {
@@ -100,11 +101,11 @@ findings::Object LaunchRaces::describe_object(const races::Race& race, uint64_t&
     start = shared_starts_[race.object];
     return describe_shared_array(launch_.kernel->code, race.object, shared_size(launch_, race.object));
   }
-  start = race.object;
+  start = HeapAddress::start_of(race.address, race.object);
   const auto allocation = launch_.kernel->memory.nearest(race.object);
-  // A block of the device heap may have been freed and forgotten.
-  return allocation ? allocation->object
-                    : findings::Object{.kind = findings::ObjectKind::device_heap, .size = race.end - start};
+  if (allocation && HeapAddress::of(*allocation) == start) return allocation->object;
+  // A block of the device heap that has been freed and forgotten.
+  return {.kind = findings::ObjectKind::device_heap, .size = race.end - start};
 }
 
 findings::RacingAccess LaunchRaces::describe_access(const races::Race::Side& side) const {

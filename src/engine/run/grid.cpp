@@ -21,9 +21,8 @@ constexpr uint64_t kLargestChunk = 64;
 constexpr uint64_t kClockTick = 1000;
 
 unsigned workers_for(const Launch& launch) {
-  // Who wins a lock decides which races show, and a few blocks gain little from more cores.
-  constexpr uint64_t kMostBlocksKeptInOrder = 8;
-  if (launch.kernel->race_plan.kernel().may_lock && launch.grid.volume() <= kMostBlocksKeptInOrder) return 1;
+  // Who wins a lock decides which races show, and workers that fight over one are many times slower than one alone.
+  if (launch.kernel->race_plan.kernel().may_lock) return 1;
   return std::min<uint64_t>(launch.workers != 0 ? launch.workers : core_count(), launch.grid.volume());
 }
 
