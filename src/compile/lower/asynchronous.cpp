@@ -10,11 +10,51 @@ using ptx::Type;
 using Kind = ptx::Operand::Kind;
 using Step = AsyncCopyOrder::Step;
 
+constexpr uint32_t kBulkPieceBytes = 16;
+
+/// Of the bulk copies, only the plain one from global memory to the block's own shared memory runs here.
+bool is_bulk_load(const ptx::Instruction& instruction) {
+  return instruction.has("global") && instruction.has("mbarrier::complete_tx::bytes") && !instruction.has("tensor") &&
+         !instruction.has("multicast::cluster");
+}
+
+/// Copies the piece at `offset`, and moves `offset` on.
+void copy_bulk_piece(Builder out, Reg to, Reg from, Reg offset, const std::vector<Reg>& words) {
+  Access access{.space = ptx::Space::global, .elements = kBulkPieceBytes / 4, .is_async = true};
+  out.emit(access, words, {out.compute("add.s64", {from, out.resize(offset, Width::wide)}), out.wide(0)});
+  access.kind = AccessKind::write;
+  access.space = ptx::Space::shared;
+  std::vector<Reg> sources{out.compute("add.s32", {to, offset}), out.wide(0)};
+  sources.insert(sources.end(), words.begin(), words.end());
+  out.emit(access, {}, sources);
+  out.copy(offset, out.compute("add.s32", {offset, out.narrow(kBulkPieceBytes)}));
+}
+
 }  // namespace
 
 void FunctionLowering::lower_async() {
-  if (!instruction_->has("async") || instruction_->has("bulk")) throw CannotLower();
-  if (instruction_->has("commit_group")) {
+  if (!instruction_->has("async")) throw CannotLower();
+  if (instruction_->has("bulk")) {
+    if (!is_bulk_load(*instruction_) || operand(0).elements.empty() || operand(1).elements.empty()) throw CannotLower();
+    const Reg zero = build().narrow(0);
+    const Reg to =
+        build().compute("add.s32", {read(operand(0).elements[0], Type::u32), build().narrow(operand(0).value)});
+    const Reg from =
+        build().compute("add.s64", {read(operand(1).elements[0], Type::u64), build().wide(operand(1).value)});
+    const Reg bytes = read(operand(2), Type::u32);
+    const Reg offset = code_.new_register(Width::narrow);
+    const BlockId loop = kernel_.new_block();
+    const BlockId copied = kernel_.new_block();
+    build().copy(offset, zero);
+    continue_in(loop);
+    branch_to(copied, build().compute("setp.ge.u32", {offset, bytes}));
+    copy_bulk_piece(build(), to, from, offset, new_registers(kBulkPieceBytes / 4, Width::narrow));
+    continue_in(loop);
+    block_ = copied;
+    build().emit(AsyncCopyOrder{Step::pass_to_mbarrier});
+    update_mbarrier(AtomicOp::mbarrier_arrive, operand(3), zero, zero);
+    update_mbarrier(AtomicOp::mbarrier_expect, operand(3), build().compute("neg.s32", {bytes}), zero);
+  } else if (instruction_->has("commit_group")) {
     build().emit(AsyncCopyOrder{Step::commit});
   } else if (instruction_->has("wait_group")) {
     build().emit(AsyncCopyOrder{Step::wait, static_cast<uint32_t>(operand(0).value)});
