@@ -3,6 +3,7 @@
 
 #include "compile/address_layout.h"
 #include "compile/lower/lowering.h"
+#include "compile/reserved_shared.h"
 #include "support/align.h"
 
 namespace warpsan::compile {
@@ -33,7 +34,7 @@ uint32_t KernelLowering::shared_address(const ptx::Variable& variable) {
 
 uint32_t KernelLowering::reserved_shared_address() {
   const auto [array, is_new] = shared_arrays.try_emplace(nullptr, code.shared_arrays.size());
-  if (is_new) code.shared_arrays.push_back({"reserved shared memory", SharedAddress::kReservedBytes});
+  if (is_new) code.shared_arrays.push_back({kReservedSharedName, SharedAddress::kReservedBytes});
   return SharedAddress::of_array(array->second);
 }
 

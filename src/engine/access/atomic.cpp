@@ -5,8 +5,10 @@
 #include <cmath>
 #include <utility>
 
+#include "compile/reserved_shared.h"
 #include "engine/access/dispatch.h"
 #include "engine/handlers.h"
+#include "engine/kernel.h"
 #include "engine/race_check/block_races.h"
 #include "engine/undefined/in_memory.h"
 #include "isa/small_floats.h"
@@ -89,9 +91,16 @@ T combine(T old, T b, T c, bool in_global_memory) {
   return old;
 }
 
+/// Cooperative groups sets up the barriers of its large tiles one bit at a time, which a shadow of bytes cannot follow.
+bool clears_tile_barrier(const AccessSite& site, const Warp& warp, const Region& region) {
+  return site.access.atomic == AtomicOp::bit_and && region.allocation == nullptr &&
+         warp.kernel->code.shared_arrays[region.shared_array].name == compile::kReservedSharedName;
+}
+
 /// Gives what is undefined about the value that an atomic is about to read, and marks what it will leave.
 [[gnu::noinline]] Undefined meet_undefined(const AccessSite& site, Warp& warp, unsigned lane, const Target& target) {
   const unsigned bytes = site.access.bytes();
+  if (clears_tile_barrier(site, warp, *target.region)) target.region->defined->define(target.offset, bytes);
   const LaneValue old = read_target(warp, site.pc, lane, target, bytes);
   // Atomics on single bytes are made of compare-and-swap on their words, whose other bytes do not matter.
   const bool is_partly_written = std::popcount(old.undefined.bits) != static_cast<int>(8 * bytes);

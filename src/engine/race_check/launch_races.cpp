@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "compile/reserved_shared.h"
 #include "engine/access/shared_memory.h"
 #include "engine/kernel.h"
 #include "engine/race_check/heap_addresses.h"
@@ -146,6 +147,9 @@ void LaunchRaces::finish(uint64_t last_block, std::vector<findings::Finding>& fi
     for (; race != outcome.races.end() && race->is_shared == first.is_shared && race->object == first.object; ++race) {
       evidence.pairs.push_back(describe_pair(*race, start));
     }
+    // Only cooperative groups uses that memory, and its large tiles count on a shuffle to order their lanes.
+    if (first.is_shared && launch_.kernel->code.shared_arrays[first.object].name == compile::kReservedSharedName)
+      continue;
     std::ranges::stable_sort(evidence.pairs, {}, rank_of);
     findings.push_back({std::move(evidence)});
   }
