@@ -3,6 +3,22 @@
 #include <string>
 
 namespace warpsan::compile {
+namespace {
+
+/// Code that the compiler made up, such as the loop of a memset, has line 0. It takes the last line before it.
+std::optional<uint32_t> location_of(const Code& code, SiteId site) {
+  const uint32_t number = code.sites[site].context;
+  const Context& context = code.contexts[number];
+  for (SiteId at = site;; --at) {
+    if (code.sites[at].context != number) continue;
+    const ptx::Instruction* instruction = code.sites[at].instruction;
+    if (instruction == nullptr || !instruction->location) return std::nullopt;
+    const ptx::Location& location = context.module->body(*context.function).locations[*instruction->location];
+    if (location.line != 0 || location.inlined_at) return instruction->location;
+  }
+}
+
+}  // namespace
 
 std::vector<BlockId> Block::successors() const {
   if (next == kNone) return {};
@@ -52,8 +68,7 @@ findings::DeviceSite Code::describe(SiteId site) const {
   }
   for (SiteId at = site; at != kNone; at = contexts[sites[at].context].inlined_at) {
     const Context& context = contexts[sites[at].context];
-    const ptx::Instruction* instruction = sites[at].instruction;
-    std::optional<uint32_t> position = instruction != nullptr ? instruction->location : std::nullopt;
+    std::optional<uint32_t> position = location_of(*this, at);
     if (!position) described.frames.push_back({.function = std::string(context.function->name)});
     while (position) {
       const ptx::Location& location = context.module->body(*context.function).locations[*position];
