@@ -19,6 +19,7 @@ void leave_by(Warp& warp, const Op* op, uint32_t target, LaneMask lanes) {
   if (target > static_cast<uint32_t>(op->immediate)) {
     // Lanes that only have to exit do so now, and the rest need not keep their registers.
     if (kernel.instruction(target).is<compile::Exit>()) {
+      warp.pc = op->immediate;
       warp.retire(lanes);
     } else {
       warp.park(target, lanes, Group::State::ready);
@@ -77,8 +78,9 @@ struct Branch {
   }
 };
 
-void exit_lanes(const Op* /*op*/, Lanes& lanes) {
+void exit_lanes(const Op* op, Lanes& lanes) {
   Warp& warp = Warp::of(lanes);
+  warp.pc = op->immediate;
   warp.retire(warp.active);
   warp.resume_next();
 }

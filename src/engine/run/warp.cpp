@@ -66,10 +66,12 @@ void Warp::release(LaneMask lanes) {
 
 void Warp::retire(LaneMask lanes) {
   live &= ~lanes;
-  if ((last_store.lanes & lanes) != 0 && last_store.pc >= departed.pc) {
+  if ((last_store.lanes & lanes) != 0 && (departed.lanes == 0 || last_store.pc >= departed.pc)) {
     departed = {last_store.pc, (last_store.lanes & lanes) | (last_store.pc == departed.pc ? departed.lanes : 0)};
-    block->note_departure();
+  } else if (departed.lanes == 0) {
+    departed.pc = pc;  // With no store to go by, where they left.
   }
+  block->note_departure();
 }
 
 LaneMask Warp::lanes_in(Group::State state) const {

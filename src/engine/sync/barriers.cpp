@@ -7,6 +7,7 @@
 #include "engine/race_check/block_races.h"
 #include "engine/run/grid.h"
 #include "engine/sync/thread_groups.h"
+#include "engine/sync/uneven_loops.h"
 #include "support/align.h"
 
 namespace warpsan::engine {
@@ -23,6 +24,17 @@ void wait_at_barrier(const isa::Op* op, isa::Lanes& lanes) {
   Warp& warp = Warp::of(lanes);
   if (!warp.wait_at_barrier(op->immediate, op->slots[kNextPcSlot])) return;
   if (!kIsSyncthreads || !warp.block->barriers.join_others(warp, op->immediate)) warp.block->barriers.arrive(warp);
+}
+
+constexpr uint32_t kSkipRecord = 2;
+
+/// Whether lanes have exited, with no store, from a loop in which a condition kept them from the barrier at `pc`.
+bool has_skipped(const Warp& warp, uint32_t pc) {
+  Kernel& kernel = *warp.kernel;
+  const uint32_t exit = warp.departed.pc;
+  return exit > pc && warp.departed.lanes == 0 && kernel.record_once({pc, kSkipRecord, exit}, [&] {
+    return kernel.leads_to(pc, exit) && threads_skip_in_loop(kernel.code, kernel.block_of(pc));
+  }) != 0;
 }
 
 }  // namespace
@@ -137,7 +149,9 @@ void Barriers::check_departures(const State& barrier) {
   if (barrier.waiting_warps == 0) return;
   const bool is_aligned = block_.kernel.instruction(barrier.pc).as<Barrier>()->aligned;
   for (Warp& warp : block_.warps()) {
-    if (is_aligned && has_bypassed(warp, barrier.pc))
+    const bool skipped = is_aligned && has_skipped(warp, barrier.pc);
+    if (skipped) warp.departed.lanes = ~warp.live;
+    if (skipped || (is_aligned && has_bypassed(warp, barrier.pc)))
       report(Problem::bypassed, barrier.pc, barrier.waiting_warps, &warp);
     warp.departed = {};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/kernel.h"
+#include "engine/sync/uneven_loops.h"
 
 namespace warpsan::engine {
 
@@ -66,7 +67,9 @@ bool has_bypassed(const Warp& warp, uint32_t pc) {
   Kernel& kernel = *warp.kernel;
   const uint32_t store = warp.departed.pc;
   return warp.departed.lanes != 0 && store > pc && kernel.record_once({pc, kBypassRecord, store}, [&] {
-    return kernel.leads_to(pc, store) && !kernel.leads_to(store, pc) && !may_be_merged(kernel, store);
+    if (!kernel.leads_to(pc, store) || kernel.leads_to(store, pc)) return false;
+    return !may_be_merged(kernel, store) ||
+           threads_leave_loop_apart(kernel.code, kernel.block_of(pc), kernel.block_of(store));
   }) != 0;
 }
 

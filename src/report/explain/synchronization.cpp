@@ -41,7 +41,7 @@ std::string activity(const ThreadGroup& group) {
     case State::at_collective:
       return fmt::format("waiting here with mask {:#010x}", group.operand);
     default:
-      return "went on to this store, and exited";
+      return "went on to here, and exited";
   }
 }
 
