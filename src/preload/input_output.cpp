@@ -33,7 +33,8 @@ template <CallName Function>
 ssize_t move(Buffer use, Piece piece, size_t unit, auto... arguments) {
   const SystemBuffer buffer(piece.start, piece.bytes);
   const ssize_t count = call_next<Function>(arguments...);
-  if (count > 0) buffer.judge(Function.text, std::min(count * unit, piece.bytes), use == Buffer::written);
+  const size_t moved = count > 0 ? std::min(count * unit, piece.bytes) : 0;
+  buffer.judge(Function.text, moved, use == Buffer::written);
   return count;
 }
 

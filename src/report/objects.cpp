@@ -250,6 +250,8 @@ Section Context::describe(const Object& object) const {
 }
 
 std::string Context::key(const Object& object) const {
+  // A reset is one cause, however many allocations it takes away.
+  if (object.freed && object.freed->call == "cudaDeviceReset") return "reset:" + place(*object.freed).key();
   std::string key =
       fmt::format("{}:{}", static_cast<int>(object.kind), object.kind == ObjectKind::dynamic_shared ? "" : object.name);
   if (!is_allocation(object)) return key;

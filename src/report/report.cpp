@@ -39,20 +39,28 @@ void add_new_labels(std::vector<Label>& labels, const std::vector<Label>& others
 
 void merge(Diagnostic& first, Diagnostic later) {
   if (later.severity > first.severity) std::swap(first, later);
-  first.count += later.count;
+  if (first.unit == later.unit) first.count += later.count;
   add_new_labels(first.labels, later.labels);
   for (const Section& section : later.sections) {
     const auto same = std::ranges::find(first.sections, section.title, &Section::title);
-    if (same != first.sections.end()) add_new_labels(same->labels, section.labels);
+    if (same != first.sections.end()) {
+      add_new_labels(same->labels, section.labels);
+    } else if (section.title == "launch") {
+      first.sections.push_back(section);
+    }
   }
+}
+
+/// One unwritten value, early free or bad shape may show in several kernels, and in the host's calls.
+bool spans_kernels(Kind kind) {
+  return kind == Kind::uninitialized_read || kind == Kind::use_after_free || kind == Kind::launch_config;
 }
 
 /// Keeps one diagnostic for each kind, kernel and merge key.
 class Causes {
  public:
   void add(findings::FindingId id, Diagnostic diagnostic) {
-    // An unwritten value may be used in several kernels, and then on the host.
-    const std::string kernel = diagnostic.kind == Kind::uninitialized_read ? "" : diagnostic.kernel;
+    const std::string kernel = spans_kernels(diagnostic.kind) ? "" : diagnostic.kernel;
     const auto [entry, is_new] =
         by_key_.try_emplace({diagnostic.kind, kernel, diagnostic.merge_key}, diagnostics_.size());
     by_finding_[id] = entry->second;

@@ -16,14 +16,19 @@ std::string describe_consequences(const Diagnostic& diagnostic) {
   std::vector<std::string> errors;
   for (const FailedCalls& calls : diagnostic.consequences) {
     count += calls.count;
-    if (std::ranges::count(errors, calls.error) == 0) errors.push_back(calls.error);
+    if (!calls.error.empty() && std::ranges::count(errors, calls.error) == 0) errors.push_back(calls.error);
   }
   const FailedCalls& first = diagnostic.consequences.front();
   const std::string where =
       first.place.frames.empty() ? "" : (first.place.has_line() ? " at " : " in ") + first.place.brief();
-  if (count == 1) return fmt::format("{}{} failed with {} because of this", first.call, where, first.error);
-  return fmt::format("{} failed with {} because of this, starting with {}{}", counted(count, "later call"),
-                     listed(errors, "or"), first.call, where);
+  // A call with no error met memory that the finding's own call should have written.
+  std::string effect = errors.empty() ? "" : "failed with " + listed(errors, "or");
+  if (std::ranges::count(diagnostic.consequences, "", &FailedCalls::error) != 0) {
+    effect += errors.empty() ? "used unwritten memory" : ", or used unwritten memory,";
+  }
+  if (count == 1) return fmt::format("{}{} {} because of this", first.call, where, effect);
+  return fmt::format("{} {} because of this, starting with {}{}", counted(count, "later call"), effect, first.call,
+                     where);
 }
 
 void write_headline(Page& page, const Diagnostic& diagnostic) {

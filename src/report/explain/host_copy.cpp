@@ -96,6 +96,7 @@ class CopyExplainer {
       diagnostic_.headline = fmt::format("{} {} {} of {}, which has only {}", call(), verb(), bytes(copy_.bytes), name,
                                          number(object.size));
       help(advice_on_size(object.size));
+      diagnostic_.merge_key = fmt::format("{} bytes in {}", copy_.bytes, object.size);
     } else {
       diagnostic_.headline = fmt::format("{} {} bytes {}..{} of {}, which has only {}", call(), verb(), offset,
                                          offset + static_cast<int64_t>(copy_.bytes) - 1, name, bytes(object.size));
@@ -136,9 +137,15 @@ class CopyExplainer {
 
   void freed() {
     diagnostic_.kind = Kind::use_after_free;
+    diagnostic_.merge_key = context_.key(*copy_.pointer.object);
     diagnostic_.headline =
         fmt::format("{} {} {} after it was freed", call(), verb(), context_.mention(*copy_.pointer.object));
     diagnostic_.on_a_gpu = "the call fails; or, if the address is in use again, it silently uses another buffer";
+    if (copy_.call.error.empty()) {  // The call itself succeeded, since it only added a node to a graph.
+      diagnostic_.on_a_gpu = "the graph's launch fails, or silently uses another buffer";
+      help("a graph keeps the pointers that it was built with: free the memory after the last `cudaGraphLaunch`");
+      return;
+    }
     help(fmt::format("move the `{}` after this call", copy_.pointer.object->freed->call));
   }
 
@@ -147,6 +154,7 @@ class CopyExplainer {
     if (copy_.pointer.object) {
       help("the host's calls cannot reach what a kernel allocated: let a kernel copy it to memory from `cudaMalloc`");
     } else if (copy_.pointer.what == Pointee::What::null) {
+      diagnostic_.merge_key = "null pointer";
       help(
           "allocate it first. A function that allocates must take the pointer by reference, an empty `std::vector` "
           "has no data, and `cudaMalloc` of 0 bytes gives null");

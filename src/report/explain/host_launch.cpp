@@ -88,6 +88,7 @@ Diagnostic explain(const BadLaunch& launch, const Context& context) {
   Diagnostic diagnostic = diagnose_call(Kind::launch_config, launch.call, context, word(launch, *context.launch()));
   diagnostic.sections = {{"launch", context.describe(*context.launch()).text}};
   diagnostic.on_a_gpu = kNeverRuns;
+  diagnostic.merge_key = diagnostic.headline;
   return diagnostic;
 }
 

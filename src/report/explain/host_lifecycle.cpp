@@ -14,7 +14,7 @@ void explain_destroyed(const BadLifecycle& use, const Context& context, Diagnost
                                     use.noun, by_reset ? "`cudaDeviceReset` has destroyed" : "was already destroyed");
   if (use.destroyed) {
     diagnostic.sections.push_back(origin_section("destroyed", *use.destroyed, "free", "destroyed here", context));
-    diagnostic.merge_key = use.noun + context.place(*use.destroyed).key();
+    diagnostic.merge_key = (by_reset ? "" : use.noun) + context.place(*use.destroyed).key();
   }
   diagnostic.on_a_gpu =
       fmt::format("the call fails, crashes, or acts on a newer {} that has the same address", use.noun);
@@ -32,6 +32,7 @@ void explain_unknown(const BadLifecycle& use, Diagnostic& diagnostic) {
   diagnostic.headline = fmt::format("the {} given to {} {}", use.noun, subject(use.call),
                                     use.handle == 0 ? "is null" : "was never created");
   diagnostic.on_a_gpu = "the call fails, or the program crashes in it";
+  diagnostic.merge_key = fmt::format("{} {}", use.noun, use.handle);
   diagnostic.help = {{fmt::format("create the {} first, and check the order of the arguments", use.noun)}};
 }
 

@@ -46,6 +46,7 @@ void explain_foreign_free(const BadFree& free, const Context& context, Diagnosti
 }
 
 void explain_second_free(const Object& object, const Context& context, Diagnostic& diagnostic) {
+  diagnostic.merge_key = context.key(object);
   if (was_reset(object)) {
     diagnostic.headline = fmt::format("{} is freed after `cudaDeviceReset` has released it", context.mention(object));
     diagnostic.help = {
@@ -68,13 +69,14 @@ Diagnostic explain(const findings::HostAccess& access, const Context& context) {
   const Object& object = access.object;
   const char* verb = access.is_write ? "writes" : "reads";
   const Place place = context.place(access.stack);
-  Diagnostic diagnostic{.kind = Kind::host_access,
-                        .labels = {{place,
-                                    access.is_write ? "write" : "read",
-                                    fmt::format("{} byte {}", verb, access.offset),
-                                    {access.is_write ? Focus::On::store : Focus::On::load, context.name(object)}}},
-                        .sections = {context.describe(object)},
-                        .on_a_gpu = "the program crashes here with a segmentation fault"};
+  Diagnostic diagnostic{
+      .kind = Kind::host_access,
+      .labels = {{place,
+                  access.is_write ? "write" : "read",
+                  fmt::format("{} byte {}", verb, access.offset),
+                  {access.is_write ? Focus::On::store : Focus::On::load, context.name(object)}}},
+      .sections = {context.describe(object)},
+      .on_a_gpu = "the program crashes here with a segmentation fault, or a system call fails with EFAULT"};
   if (object.kind != ObjectKind::managed && object.kind != ObjectKind::pinned) {
     diagnostic.headline = fmt::format("host code {} {}, which is device memory", verb, context.mention(object));
     diagnostic.help = {{fmt::format(
@@ -85,6 +87,7 @@ Diagnostic explain(const findings::HostAccess& access, const Context& context) {
   diagnostic.on_a_gpu = "the program crashes here, or silently uses memory that belongs to another allocation";
   if (object.freed) {
     diagnostic.kind = Kind::use_after_free;
+    diagnostic.merge_key = context.key(object);
     diagnostic.headline = fmt::format("host code {} {} after it was freed", verb, context.mention(object));
     diagnostic.help = {{fmt::format("move the {} after the last use", was_reset(object) ? "reset" : "free")}};
   } else {

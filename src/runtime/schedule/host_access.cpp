@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/run/thread_pool.h"
+#include "runtime/pointers.h"
 #include "runtime/schedule/schedule.h"
 #include "support/align.h"
 
@@ -74,6 +75,21 @@ void step_over(uint64_t page, ucontext_t& context) {
   context.uc_mcontext.gregs[REG_EFL] |= kTrapFlag;
 }
 
+/// Where the program's own code would crash, a system call just fails.
+void report_if_unreachable(const char* function, uint64_t address, bool writes) {
+  Runtime& runtime = Runtime::instance();
+  if (!runtime.memory.reserves(address)) return;
+  Call call(function, DefaultStream::legacy);
+  const auto allocation = runtime.memory.nearest(address);
+  if (!allocation || (allocation->live && is_host_memory(allocation->object.kind))) return;
+  runtime.history.has_failure = true;
+  runtime.channel.report(
+      {.evidence = findings::HostAccess{.stack = call.stack(),
+                                        .is_write = writes,
+                                        .object = allocation->object,
+                                        .offset = static_cast<int64_t>(address - allocation->address)}});
+}
+
 }  // namespace
 
 bool resume_after_guarded_access(const siginfo_t& info, ucontext_t& context, bool writes) {
@@ -116,10 +132,14 @@ SystemBuffer::~SystemBuffer() {
 }
 
 void SystemBuffer::judge(const char* function, uint64_t bytes, bool writes) const {
-  if (pages_.empty() || bytes == 0 || !guard().watches(pages_)) return;
+  if (pages_.empty()) return;
   const int program_errno = errno;
-  Call call(function, DefaultStream::legacy);
-  call.runtime().schedule->races.host_accessed(call, {start_, start_ + bytes}, writes);
+  if (bytes == 0) {
+    report_if_unreachable(function, start_, writes);
+  } else if (guard().watches(pages_)) {
+    Call call(function, DefaultStream::legacy);
+    call.runtime().schedule->races.host_accessed(call, {start_, start_ + bytes}, writes);
+  }
   errno = program_errno;
 }
 

@@ -44,6 +44,27 @@ bool run_kernel(Call& call, Device& device, Job& job, engine::Patience patience)
   return true;
 }
 
+bool report_if_freed(Call& call, const Region& region, bool is_source) {
+  if (!region.allocation || region.allocation->live) return false;
+  const findings::Pointee pointer{.what = findings::Pointee::What::object,
+                                  .address = region.address,
+                                  .object = region.allocation->object,
+                                  .offset = static_cast<int64_t>(region.address - region.allocation->address)};
+  call.runtime().history.lost_write = call.report(
+      cudaSuccess,
+      findings::BadCopy{.problem = findings::BadCopy::Problem::freed, .is_source = is_source, .pointer = pointer});
+  return true;
+}
+
+/// A graph's copies and memsets were checked when it was built, and their memory may have gone since.
+bool report_freed_memory(Call& call, const Work& work) {
+  if (const auto* copy = std::get_if<Copy>(&work)) {
+    return report_if_freed(call, copy->to, false) || report_if_freed(call, copy->from, true);
+  }
+  const auto* fill = std::get_if<Fill>(&work);
+  return fill != nullptr && report_if_freed(call, fill->to, false);
+}
+
 /// An event stands for its latest record at the time of the call.
 void bind_event(Job& job) {
   if (const auto* record = std::get_if<EventRecord>(&job.work)) {
@@ -74,6 +95,7 @@ bool run(Call& call, Job& job, engine::Patience patience) {
   const ActingAs acting(call, job.caller);
   Device& device = call.device_at(job.stream->device);
   if (std::holds_alternative<KernelLaunch>(job.work)) return device.fault || run_kernel(call, device, job, patience);
+  if (report_freed_memory(call, job.work)) return true;
   if (!device.fault || job.milestone) call.runtime().schedule->races.check(call, job);
   if (job.milestone) job.milestone->reached = true;
   perform(call, device, job.work);
