@@ -50,8 +50,8 @@ std::string advice_for_allocation(const UndefinedSource& source, const findings:
   }
   if (source.bytes > 1 && source.offset > 0 && static_cast<uint64_t>(source.offset) * source.bytes == object.size) {
     return fmt::format(
-        "the unwritten part starts at byte {0} of {1}. A copy or memset of {0} bytes was probably given a "
-        "count of elements: multiply it by the element's size",
+        "this read is at byte {0} of {1}, just where a copy or memset ends if it is given a count of elements "
+        "rather than of bytes. Check the size of the one that should fill it",
         number(source.offset), number(object.size));
   }
   return fmt::format(
