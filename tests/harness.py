@@ -55,6 +55,8 @@ def nvcc(*words: str | Path) -> Path:
 def started(command: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[str]]:
     """A command in a process group of its own, of which nothing is left afterwards."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # Tests that run in the background or under nohup inherit ignored signals, and warpsan would ignore them too.
+    command = ["env", "--default-signal=INT,HUP,TERM", *command]
     with subprocess.Popen(command, text=True, errors="replace", start_new_session=True, **pipes | options) as process:
         try:
             yield process

@@ -45,7 +45,7 @@ class Kernel {
 
   /// Gives the number that `record` gave the first time that it was called with this key.
   template <class Record>
-  uint32_t record_once(RecordKey key, Record record) {
+  uint32_t record_once(RecordKey key, const Record& record) {
     const std::scoped_lock lock(mutex_);
     const auto [known, is_new] = recorded_.try_emplace(key);
     if (is_new) known->second = record();

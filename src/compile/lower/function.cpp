@@ -158,6 +158,7 @@ void FunctionLowering::lower_compute() {
   if (carry_ == kNone) carry_ = code_.new_register(Width::narrow);
 
   std::vector<Reg> sources;
+  sources.reserve(operation->sources.size());
   for (size_t i = 0; i < source_count; ++i) sources.push_back(read(*operands[result_count + i], operation->sources[i]));
   if (operation->reads_carry) sources.push_back(carry_);
   std::vector<Reg> results;

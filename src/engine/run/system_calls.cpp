@@ -54,7 +54,8 @@ class SystemCall {
     DeviceState& device = block_.worker->grid.device;
     const uint64_t size = argument(0);
     if (size <= device.heap_limit) {
-      if ((device.heap_used += charge_for(size)) <= device.heap_limit) {
+      const uint64_t used = device.heap_used += charge_for(size);
+      if (used <= device.heap_limit) {
         const auto allocation = warp_.kernel->memory.allocate(
             {.kind = ObjectKind::device_heap, .size = size, .device = device.ordinal, .allocated = origin("malloc")});
         if (allocation) return allocation->address;

@@ -138,7 +138,7 @@ void Warp::write(compile::Reg reg, unsigned lane, const LaneValue& value) {
   if (careful) storage->shadow.set(info.slot, lane, value.undefined);
 }
 
-uint32_t Warp::record_once(const RecordKey& key, const std::function<uint32_t()>& record) {
+uint32_t Warp::record_once(const RecordKey& key, const std::function<uint32_t()>& record) const {
   auto& [last_key, number] = storage->last_record;
   if (number == 0 || key != last_key) storage->last_record = {key, kernel->record_once(key, record)};
   return number;

@@ -129,7 +129,7 @@ class Warp : public isa::Lanes {
   /// With the lane's real calls added to the inlined ones.
   findings::DeviceSite describe(uint32_t at, unsigned lane) const;
   /// Kernel::record_once, without its lock if the key is the same as last time.
-  uint32_t record_once(const RecordKey& key, const std::function<uint32_t()>& record);
+  uint32_t record_once(const RecordKey& key, const std::function<uint32_t()>& record) const;
   uint32_t frame(unsigned lane) const { return storage->calls[lane].empty() ? 0 : storage->calls[lane].back().frame; }
 
   // What nearly every op touches comes first.

@@ -140,7 +140,8 @@ void Barriers::reduce(const State& barrier) {
   for_each_thread([&](Warp& warp, const compile::Instruction& instruction, unsigned lane) {
     if (instruction.results.empty()) return;
     const Barrier::Kind kind = instruction.as<Barrier>()->kind;
-    const uint32_t predicate = (kind == Barrier::Kind::all ? votes == threads : votes != 0) ? ~0U : 0;
+    const bool holds = kind == Barrier::Kind::all ? votes == threads : votes != 0;
+    const uint32_t predicate = holds ? ~0U : 0;
     warp.write(instruction.results[0], lane, {kind == Barrier::Kind::count ? votes : predicate});
   });
 }

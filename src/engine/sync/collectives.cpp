@@ -189,13 +189,10 @@ struct Together {
   static constexpr bool kHasPredicate = is_shuffle(kKind) || kKind == Kind::match_all || kKind == Kind::elect;
 
   template <class Simd>
-  static bool have_met(Warp& warp, const uint32_t* masks) {
-    auto* same = warp.block->scratch<uint32_t>();
+  static bool have_met(const Warp& warp, const uint32_t* masks) {
     for (LaneMask rest = warp.active; rest != 0;) {
       const LaneMask mask = masks[first_lane(rest)];
-#pragma GCC ivdep
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) same[lane] = masks[lane] == mask ? ~0U : 0;
-      const LaneMask peers = Simd::mask_of(same) & warp.active;
+      const LaneMask peers = lanes_equal_to<Simd>(masks, mask) & warp.active;
       if (peers != (mask & warp.live) || (mask & warp.departed.lanes) != 0) return false;
       rest &= ~peers;
     }

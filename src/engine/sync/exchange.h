@@ -88,6 +88,13 @@ constexpr uint32_t reduce_pair(uint32_t x, uint32_t y) {
   }
 }
 
+template <class Simd>
+LaneMask lanes_equal_to(const uint32_t* words, uint32_t wanted) {
+  alignas(64) LaneWords equal;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) equal[lane] = words[lane] == wanted ? ~0U : 0;
+  return Simd::mask_of(equal.data());
+}
+
 /// The kinds that give each lane a value of its set, or of the lanes in it that match.
 template <compile::Collective::Kind kKind, class Simd>
 void summarize(Exchange& exchange) {
@@ -99,9 +106,7 @@ void summarize(Exchange& exchange) {
     LaneMask affirmed = lane_bit(leader);
     uint32_t value = leader;
     if constexpr (kKind == match_any || kKind == match_all) {
-      alignas(64) LaneWords equal;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) equal[lane] = exchange.a[lane] == exchange.a[leader] ? ~0U : 0;
-      const LaneMask matching = Simd::mask_of(equal.data()) & members;
+      const LaneMask matching = lanes_equal_to<Simd>(exchange.a, exchange.a[leader]) & members;
       if (kKind == match_any) served = matching;
       value = affirmed = kKind == match_any || matching == members ? matching : 0;
     } else if constexpr (kKind != elect) {

@@ -16,7 +16,8 @@ using findings::AccessKind;
 
 constexpr uint64_t kByte = 0xFF;
 
-enum Record : uint8_t { kStore, kSource };
+// What a RecordKey is for.
+constexpr uint32_t kStore = 0, kPartlyUnwritten = 1, kWhollyUnwritten = 2;
 
 /// A struct is copied by a vector load, by several loads through one pointer, or as integers in a loop or
 /// under -G.
@@ -41,7 +42,7 @@ uint64_t source_key(const Target& target) {
 }
 
 uint32_t source_of(Warp& warp, uint32_t pc, unsigned lane, const Target& target, unsigned bytes, bool wholly) {
-  return warp.record_once({pc, kSource + (wholly ? 1 : 0), source_key(target)}, [&] {
+  return warp.record_once({pc, wholly ? kWhollyUnwritten : kPartlyUnwritten, source_key(target)}, [&] {
     const auto* access = warp.kernel->instruction(pc).as<Access>();
     return memory::record_source({.site = warp.describe(pc, lane),
                                   .kernel = warp.kernel->info.name,

@@ -144,8 +144,8 @@ class Adviser {
     const std::vector<Frame>&first = scene_.first.frames, &second = scene_.second.frames;
     // NOLINTNEXTLINE(modernize-use-ranges): views::reverse would bring in <ranges>.
     const auto [a, b] =
-        std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(),
-                      [](const Frame& x, const Frame& y) { return x.line == y.line && x.file == y.file; });
+        std::ranges::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(),
+                              [](const Frame& x, const Frame& y) { return x.line == y.line && x.file == y.file; });
     if (a == first.rend() || b == second.rend() || a->file != b->file || a->function != b->function)
       return std::nullopt;
     return a->line < b->line ? std::pair(*a, *b) : std::pair(*b, *a);

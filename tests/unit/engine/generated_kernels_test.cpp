@@ -41,7 +41,7 @@ class Generator {
     text += fmt::format("setp.eq.u32 %p0, %r{}, 12345; @%p0 bra END; nanosleep.u32 1;\nEND:\n", kRegisters - 1);
   }
 
-  Thread start(uint32_t thread) const {
+  static Thread start(uint32_t thread) {
     Thread state;
     for (unsigned reg = 0; reg < kRegisters - 2; ++reg) state.registers.at(reg) = thread * reg + reg;
     return state;
@@ -186,7 +186,7 @@ uint64_t check_kernel(unsigned seed) {
 
   uint64_t expected_uses = 0;
   for (unsigned number = 0; number < threads; ++number) {
-    Thread thread = generator.start(number);
+    Thread thread = Generator::start(number);
     generator.model(thread);
     expected_uses += !thread.exited && !thread.registers.back() ? 1 : 0;
     for (unsigned reg = 0; reg < kRegisters; ++reg) {

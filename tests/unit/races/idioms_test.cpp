@@ -80,6 +80,7 @@ class Idioms : public testing::Test {
   std::vector<std::pair<RaceCause, bool>> causes() {
     outcome = rig.finish();
     std::vector<std::pair<RaceCause, bool>> found;
+    found.reserve(outcome.races.size());
     for (const Race& race : outcome.races) found.emplace_back(race.cause, race.is_error);
     return found;
   }
