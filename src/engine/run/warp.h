@@ -115,12 +115,6 @@ class Warp : public isa::Lanes {
   std::span<const Group> groups() const { return {groups_.data(), group_count_}; }
   LaneMask lanes_in(Group::State state) const;
 
-  /// Goes on at `next`, following undefined values.
-  void continue_carefully(uint32_t next) {
-    pc = next;
-    careful = true;
-  }
-
   uint64_t bits(compile::Reg reg, unsigned lane) const;
   LaneValue read(compile::Reg reg, unsigned lane) const;
   void write(compile::Reg reg, unsigned lane, const LaneValue& value);
