@@ -17,6 +17,7 @@ option(WARPSAN_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WARPSAN_WERROR}>:-Werror>)
 add_compile_options(-Wno-restrict)  # GCC 12 misfires on std::string (its bug 105329).
 include_directories(src)
+include(cmake/Sanitizers.cmake)
 
 find_package(cereal REQUIRED)
 find_package(fmt REQUIRED)
@@ -33,5 +34,6 @@ endforeach()
 
 add_subdirectory(packaging)
 add_subdirectory(tests/unit)
+add_subdirectory(tests/fuzz)
 add_subdirectory(tests/coverage EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

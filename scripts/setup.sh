@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named jobs: scripts/setup.sh build|test|packaging|bench|lint...
+# Installs what is missing for the named jobs: scripts/setup.sh build|test|sanitize|packaging|bench|lint...
 # System packages come from apt. nvcc and the Python tools go into .tools/, inside the checkout.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -95,6 +95,9 @@ for job; do
       cuda_libraries
       python_frameworks
       ;;
+    sanitize)
+      apt_packages clang-19 libclang-rt-19-dev llvm-19
+      ;;
     packaging)
       apt_packages dpkg-dev file patchelf
       python_packages wheel==0.45.1
@@ -108,7 +111,7 @@ for job; do
       python_packages ruff==0.14.0 mypy==1.18.2
       ;;
     *)
-      echo "setup: unknown job '$job'; the jobs are build, test, packaging, bench and lint" >&2
+      echo "setup: unknown job '$job'; the jobs are build, test, sanitize, packaging, bench and lint" >&2
       exit 2
       ;;
   esac

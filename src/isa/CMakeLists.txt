@@ -2,8 +2,11 @@
 # the prologues that some distributions' compilers add.
 add_library(warpsan_simd_options INTERFACE)
 target_compile_options(warpsan_simd_options INTERFACE
-  -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off -fno-strict-aliasing
+  -fno-math-errno -fno-trapping-math -ffp-contract=off -fno-strict-aliasing
   -fno-stack-protector -fcf-protection=none)
+if(NOT WARPSAN_SANITIZE)
+  target_compile_options(warpsan_simd_options BEFORE INTERFACE -O3)
+endif()
 
 warpsan_component(isa warpsan_ptx)
 target_link_libraries(warpsan_isa PRIVATE warpsan_simd_options)

@@ -103,6 +103,9 @@ void preload_library() {
     const int folder = open(library_folder().c_str(), O_PATH | O_CLOEXEC);
     library = fmt::format("/proc/{}/fd/{}/libwarpsan.so", getpid(), folder);
   }
+#ifdef WARPSAN_SANITIZER_RUNTIME
+  append_to_variable("LD_PRELOAD", WARPSAN_SANITIZER_RUNTIME);
+#endif
   append_to_variable("LD_PRELOAD", library);
   // GCC's AddressSanitizer insists on being loaded first, to be sure of replacing malloc. warpsan leaves malloc alone.
   append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
