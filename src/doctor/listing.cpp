@@ -68,8 +68,8 @@ class Lister {
 
   std::string name_of(std::string_view symbol) const {
     if (const ptx::Variable* variable = module_.find_variable(symbol))
-      return is_literal(symbol) ? contents_of(*variable) : report::variable_name(symbol);
-    return module_.find_function(symbol) != nullptr ? report::function_name(symbol) : "";
+      return is_literal(symbol) ? contents_of(*variable) : variable_name(symbol);
+    return module_.find_function(symbol) != nullptr ? function_name(symbol) : "";
   }
 
   void add(const ptx::Operand& operand, Step& step) {
@@ -146,8 +146,7 @@ void add_machine_code(const Image& cubin, Routines& routines, Listing& listing) 
 
 /// Files may each have a template's instance, which is one routine, or static functions of one name, which are several.
 void add_routine(const std::string& symbol, Routine routine, Listing& listing) {
-  const std::string name =
-      routine.kind == Routine::Kind::variable ? report::variable_name(symbol) : report::demangle(symbol);
+  const std::string name = routine.kind == Routine::Kind::variable ? variable_name(symbol) : demangle(symbol);
   for (int copy = 1;; ++copy) {
     const std::string unique = copy == 1 ? name : fmt::format("{} #{}", name, copy);
     const auto other = listing.routines.find(unique);

@@ -35,7 +35,8 @@ class BodyParser {
     }
     parse_block(0);
     for (Instruction& instruction : body_.instructions) resolve_symbols(instruction, scopes_, outline_);
-    if (!inlined_calls.empty()) locations_.add_calls(inlined_calls, scopes_.code_labels(), body_.instructions);
+    if (outline_.has_dwarf()) body_.labels = scopes_.code_labels();
+    if (!inlined_calls.empty()) locations_.add_calls(inlined_calls, body_.labels, body_.instructions);
     pass_registers_in_memory(body_, bindings, outline_);
     return std::move(body_);
   }

@@ -1,37 +1,17 @@
 #include "ptx/dwarf.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include <optional>
 #include <set>
 #include <span>
 #include <tuple>
 #include <utility>
 
+#include "ptx/dwarf_entries.h"
 #include "ptx/elf_image.h"
+#include "ptx/source_reader.h"
 
 namespace warpsan::ptx {
 namespace {
-
-/// Calls `visit` on the entries below `parent`, and goes below those for which it returns true.
-void walk(Dwarf_Die& parent, const auto& visit, unsigned depth = 0) {
-  // Deeper than templates inline, and well within the stack.
-  constexpr unsigned kMaxDepth = 1000;
-  Dwarf_Die child;
-  if (depth == kMaxDepth || dwarf_child(&parent, &child) != 0) return;
-  do {
-    if (visit(child, depth)) walk(child, visit, depth + 1);
-  } while (dwarf_siblingof(&child, &child) == 0);
-}
-
-/// Like the other attributes of an inlined variable, this may come from its abstract origin.
-uint32_t number_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number = 0;
-  dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number);
-  return static_cast<uint32_t>(number);
-}
 
 /// Without typedefs and qualifiers.
 std::optional<Dwarf_Die> type_of(Dwarf_Die& entry) {
@@ -51,13 +31,6 @@ uint64_t innermost_element_size(std::optional<Dwarf_Die> type) {
   unsigned rank = 0;
   for (; type && dwarf_tag(&*type) == DW_TAG_array_type && rank < kMaxNesting; ++rank) type = type_of(*type);
   return rank == 0 ? 0 : size_in_bytes(type);
-}
-
-/// A register's number is its name, read as a big-endian integer.
-std::string register_name(uint64_t number) {
-  std::string name;
-  for (; number != 0; number >>= 8) name.insert(name.begin(), static_cast<char>(number));
-  return name;
 }
 
 struct Storage {
@@ -103,18 +76,6 @@ std::vector<SourceVariable> describe(Dwarf_Die& entry, const DebugSections& sect
     }
   }
   return places;
-}
-
-bool is_scope(Dwarf_Die& entry) {
-  return dwarf_tag(&entry) == DW_TAG_lexical_block || dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
-}
-
-std::string_view mangled_name(Dwarf_Die& function) {
-  for (const unsigned name : {DW_AT_MIPS_linkage_name, DW_AT_linkage_name, DW_AT_name}) {
-    Dwarf_Attribute attribute;
-    if (const char* text = dwarf_formstring(dwarf_attr_integrate(&function, name, &attribute))) return text;
-  }
-  return {};
 }
 
 InlinedCall describe_call(Dwarf_Die& entry, const DebugSections& sections) {
@@ -165,6 +126,8 @@ DebugInfo::DebugInfo(const DebugSections& sections)
   while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) walk(root, add_function);
 }
 
+DebugInfo::~DebugInfo() = default;
+
 void DebugInfo::with_entry_of(const Definition& definition, const auto& visit) {
   if (functions_.empty()) return;
   const auto found = functions_.find(first_label(definition));
@@ -203,6 +166,21 @@ std::vector<InlinedCall> DebugInfo::calls_inlined_into(const Definition& definit
   };
   with_entry_of(definition, [&](Dwarf_Die& function) { walk(function, add_call); });
   return calls;
+}
+
+SourceReader& DebugInfo::source() {
+  if (!source_) source_ = std::make_unique<SourceReader>(dwarf_.get(), sections_);
+  return *source_;
+}
+
+const SourceProgram& DebugInfo::program() { return source().program(); }
+
+std::unique_ptr<SourceScope> DebugInfo::scope_of(const Definition& definition, const LabelIndices& labels) {
+  std::unique_ptr<SourceScope> scope;
+  with_entry_of(definition, [&](Dwarf_Die& function) {
+    scope = std::make_unique<SourceScope>(source().read_function(function, labels));
+  });
+  return scope;
 }
 
 }  // namespace warpsan::ptx

@@ -9,6 +9,7 @@
 #include "ptx/debug_sections.h"
 #include "ptx/dwarf.h"
 #include "ptx/outline.h"
+#include "ptx/source.h"
 
 namespace warpsan::ptx {
 
@@ -45,7 +46,7 @@ struct Module::Contents {
   }
 
   std::vector<InlinedCall> inlined_calls(const Definition& definition) {
-    if (std::ranges::find(outline.sections, ".debug_info", &SectionText::name) == outline.sections.end()) return {};
+    if (!outline.has_dwarf()) return {};
     return debug_info().calls_inlined_into(definition);
   }
 
@@ -66,6 +67,7 @@ struct Module::Contents {
   std::optional<DebugInfo> dwarf;
   std::unordered_map<size_t, Body> bodies;
   std::unordered_map<size_t, std::vector<SourceVariable>> source_variables;
+  std::unordered_map<size_t, std::unique_ptr<SourceScope>> source_scopes;
 };
 
 Module::Module(std::string text) : contents_(std::make_unique<Contents>(std::move(text))) {}
@@ -97,6 +99,17 @@ const std::vector<SourceVariable>& Module::source_variables(const Function& func
   return contents_->cached(contents_->source_variables, function, [this](const Definition& definition) {
     return contents_->debug_info().variables_of(definition);
   });
+}
+
+const SourceProgram& Module::source_program() const {
+  const std::scoped_lock lock(contents_->mutex);
+  return contents_->debug_info().program();
+}
+
+const SourceScope* Module::source_scope(const Function& function) const {
+  const LabelIndices& labels = body(function).labels;
+  const auto read = [&](const Definition& definition) { return contents_->debug_info().scope_of(definition, labels); };
+  return contents_->cached(contents_->source_scopes, function, read).get();
 }
 
 }  // namespace warpsan::ptx

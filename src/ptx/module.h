@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "ptx/type.h"
@@ -106,6 +107,8 @@ struct Body {
   std::vector<Variable> variables;
   std::vector<Instruction> instructions;
   std::vector<Location> locations;
+  /// The instruction that each label stands before. Kept only where there is DWARF to refer to them.
+  std::unordered_map<std::string_view, uint32_t> labels;
 };
 
 struct Function {
@@ -132,6 +135,9 @@ struct SourceVariable {
   uint64_t offset = 0;        ///< Within that variable.
 };
 
+struct SourceProgram;
+struct SourceScope;
+
 /// Safe to share between threads. Members that parse throw ParseError.
 class Module {
  public:
@@ -157,6 +163,10 @@ class Module {
   std::string_view file_path(uint32_t file) const;
   /// The parameters and locals of a function, those of functions inlined into it too. Empty without -G.
   const std::vector<SourceVariable>& source_variables(const Function& function) const;
+  /// For the debugger; see ptx/source.h. Empty without -G.
+  const SourceProgram& source_program() const;
+  /// Null without -G.
+  const SourceScope* source_scope(const Function& function) const;
 
  private:
   struct Contents;

@@ -187,6 +187,8 @@ class OutlineParser {
 
 }  // namespace
 
+bool Outline::has_dwarf() const { return std::ranges::count(sections, ".debug_info", &SectionText::name) != 0; }
+
 const Variable* Outline::find_variable(std::string_view name) const {
   const auto entry = variable_indices.find(name);
   return entry == variable_indices.end() ? nullptr : &variables[entry->second];

@@ -43,6 +43,7 @@ struct Outline {
 
   const Variable* find_variable(std::string_view name) const;
   const Function* find_function(std::string_view name) const;
+  bool has_dwarf() const;
 };
 
 /// The result points into `text`.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/dim3.h"
+#include "support/symbols.h"
 
 namespace warpsan::report {
 
@@ -27,12 +28,5 @@ std::string listed(const std::vector<std::string>& items, std::string_view conju
 
 /// Relative to the working directory if the file is below it.
 std::string short_path(const std::string& file);
-
-/// "sum<float>(float*, int)". A name that is not mangled stays as it is.
-std::string demangle(std::string_view symbol);
-/// "ns::sum<float>": no return type, no parameters.
-std::string function_name(std::string_view symbol);
-/// "tile", also for a function's static or __shared__ variable.
-std::string variable_name(std::string_view symbol);
 
 }  // namespace warpsan::report

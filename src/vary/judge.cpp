@@ -45,8 +45,7 @@ bool has_like(const report::Report& report, const Diagnostic& finding) {
 }
 
 bool is_about(const Diagnostic& finding, const Effect& effect) {
-  return finding.kind == Kind::stream_race ||
-         (effect.launch && finding.kernel == report::demangle(effect.launch->kernel));
+  return finding.kind == Kind::stream_race || (effect.launch && finding.kernel == demangle(effect.launch->kernel));
 }
 
 /// Programs size their grids and their buffers of partial results by the device.

@@ -49,9 +49,9 @@ report::FirstDifference Locator::describe(const Mismatch& mismatch, const ValueD
     std::string& shape = where.sections.back().text;
     if (const std::string other = context.describe(varied).text; other != shape)
       shape += " in the first run, and " + other + " in this one";
-    where.kernel = report::demangle(effect.launch->kernel);
+    where.kernel = demangle(effect.launch->kernel);
     report::fold_library_kernel(where, *effect.launch, context);
-    first.work = where.algorithm.empty() ? report::function_name(effect.launch->kernel) : where.algorithm;
+    first.work = where.algorithm.empty() ? function_name(effect.launch->kernel) : where.algorithm;
   } else {
     where.labels = {{context.place(effect.call), "call", "", {Focus::On::call, effect.call.call}}};
     where.sections = {context.describe(effect.object)};

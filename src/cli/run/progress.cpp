@@ -24,7 +24,7 @@ void ProgressLine::update() {
   const auto now = std::chrono::steady_clock::now();
   if (std::exchange(launch_, progress.launch) != progress.launch) seen_since_ = now;
   if (!inbox_.launch_is_running() || now - seen_since_ < 1s) return clear();
-  const std::string kernel = report::function_name(progress.kernel);
+  const std::string kernel = function_name(progress.kernel);
   inbox_.progress_is_shown() = true;
   // It goes after whatever the program has printed, and neither wraps nor moves the cursor.
   fmt::print(stderr, "\0337\033[?7l[warpsan: {}, block {} of {}, {} s]\033[K\033[?7h\0338",
