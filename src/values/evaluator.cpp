@@ -99,7 +99,8 @@ Value Evaluator::evaluate(const Node& node) {
 Number Evaluator::number_in(const Value& value) const {
   const TypeRef& type = stripped(value.type);
   if (type->kind == TypeKind::array) return number_in(address_of(element_of(value, 0)));
-  if (!is_scalar(*type)) throw Error(fmt::format("A `{}` is neither a number nor a pointer.", name_of_type(value)));
+  if (!is_scalar(*type))
+    throw Error(fmt::format("A value of type `{}` is neither a number nor a pointer.", name_of_type(value)));
   const Number number = wants_only_type_ ? Number{type, 1} : number_from(type, bytes_of(value, thread_));
   const bool is_narrow_field = value.bits != 0 && value.bits < 32 && type->kind == TypeKind::integer;
   return is_narrow_field ? converted(number, integer_type(4, true)) : number;
@@ -107,14 +108,14 @@ Number Evaluator::number_in(const Value& value) const {
 
 int64_t Evaluator::index_in(const Number& number) const {
   if (!is_integral(*number.type))
-    throw Error(fmt::format("An index must be an integer, not a `{}`.", type_name(*number.type)));
+    throw Error(fmt::format("An index must be an integer, not `{}`.", type_name(*number.type)));
   if (number.is_undefined) throw Error("The index is uninitialised.");
   return wants_only_type_ ? 0 : static_cast<int64_t>(number.bits);
 }
 
 Value Evaluator::pointee_of(const Number& pointer) const {
   if (!pointer.is_pointer()) {
-    throw Error(fmt::format("A `{}` is not a pointer.{}", type_name(*pointer.type),
+    throw Error(fmt::format("A value of type `{}` is not a pointer.{}", type_name(*pointer.type),
                             pointer.is_float() ? "" : " An address needs a cast, as in `*(float *)address`."));
   }
   require_type(pointer.type->target);
@@ -170,7 +171,7 @@ Value Evaluator::element(const Node& node) {
   const Number index = number(node.operands[1]);
   const SourceType& type = *stripped(whole.type);
   if (type.kind != TypeKind::array && type.kind != TypeKind::pointer)
-    throw Error(fmt::format("A `{}` cannot be indexed.", name_of_type(whole)));
+    throw Error(fmt::format("A value of type `{}` cannot be indexed.", name_of_type(whole)));
   require_type(type.target);
   const int64_t position = index_in(index);
   if (type.kind == TypeKind::array) return element_of(whole, position);
@@ -183,7 +184,7 @@ Value Evaluator::member(const Node& node) {
   if (stripped(whole.type)->kind == TypeKind::array) whole = element_of(whole, 0);
   if (stripped(whole.type)->kind == TypeKind::pointer) whole = pointee_of(number_in(whole));
   if (auto part = member_named(whole, node.name)) return std::move(*part);
-  throw Error(fmt::format("A `{}` has no member `{}`.{}", name_of_type(whole), node.name,
+  throw Error(fmt::format("A value of type `{}` has no member `{}`.{}", name_of_type(whole), node.name,
                           suggestion(node.name, member_names(*stripped(whole.type)))));
 }
 
@@ -192,13 +193,14 @@ Value Evaluator::cast(const Value& value, const TypeRef& type) const {
   if (is_scalar(*to) && (is_scalar(*from) || from->kind == TypeKind::array)) {
     Number number = number_in(value);
     if ((number.is_float() && to->kind == TypeKind::pointer) || (number.is_pointer() && float_format_of(*to)))
-      throw Error(fmt::format("A `{}` cannot be converted to a `{}`.", name_of_type(value), type_name(*type)));
+      throw Error(
+          fmt::format("A value of type `{}` cannot be converted to `{}`.", name_of_type(value), type_name(*type)));
     return {type, value_of(converted(number, to)).bytes};
   }
   // As in gdb, anything else is the same bytes, seen as the new type.
   if (value.bits == 0 && size_of(type) != 0 && (value.address || size_of(type) == size_of(value)))
     return {.type = type, .bytes = value.bytes, .address = value.address, .is_optimised_out = value.is_optimised_out};
-  throw Error(fmt::format("A `{}` cannot be converted to a `{}`.", name_of_type(value), type_name(*type)));
+  throw Error(fmt::format("A value of type `{}` cannot be converted to `{}`.", name_of_type(value), type_name(*type)));
 }
 
 Value Evaluator::assign(const Node& node) {
@@ -208,7 +210,8 @@ Value Evaluator::assign(const Node& node) {
   if (node.op != none) source = value_of(apply_binary(node.op, number_in(place), number_in(source)));
   const bool is_copy = stripped(place.type) == stripped(source.type);
   if (!is_copy && !is_scalar(*stripped(place.type)))
-    throw Error(fmt::format("A `{}` cannot be assigned to a `{}`.", name_of_type(source), name_of_type(place)));
+    throw Error(
+        fmt::format("A value of type `{}` cannot be assigned to `{}`.", name_of_type(source), name_of_type(place)));
   Bytes bytes = bytes_of(is_copy ? source : value_of(converted(number_in(source), stripped(place.type))), thread_);
   if (bytes.undefined.find_first_not_of('\0') != std::string::npos)
     throw Error("The value to be assigned is uninitialised.");

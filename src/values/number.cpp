@@ -37,7 +37,7 @@ const TypeRef& promoted(const TypeRef& type) {
 }
 
 [[noreturn]] void refuse(Operator op, const Number& operand) {
-  throw Error(fmt::format("`{}` cannot be applied to a `{}`.", spelling_of(op), type_name(*operand.type)));
+  throw Error(fmt::format("`{}` cannot be applied to `{}`.", spelling_of(op), type_name(*operand.type)));
 }
 
 template <typename T>
@@ -102,7 +102,7 @@ Number shifted(Operator op, const Number& left, const Number& right) {
   if (left.is_float() || right.is_float()) refuse(op, left.is_float() ? left : right);
   const TypeRef& type = promoted(left.type);
   if (right.bits >= type->size * 8)
-    throw Error(fmt::format("A `{}` can be shifted by 0 to {} bits.", type->name, type->size * 8 - 1));
+    throw Error(fmt::format("A value of type `{}` can be shifted by 0 to {} bits.", type->name, type->size * 8 - 1));
   if (op == shift_left) return integer(type, left.bits << right.bits);
   return integer(type, left.is_negative_integer() ? ~(~left.bits >> right.bits) : left.bits >> right.bits);
 }

@@ -80,7 +80,8 @@ uint64_t address_in(const Value& value, const StoppedThread& thread) {
   const SourceType& type = *stripped(value.type);
   if (type.kind == TypeKind::pointer || type.kind == TypeKind::reference || is_integral(type))
     return address_held(value, type, thread);
-  if (!value.address) throw Error(fmt::format("A `{}` that is not in memory has no address.", type_name(*value.type)));
+  if (!value.address)
+    throw Error(fmt::format("A value of type `{}` that is not in memory has no address.", type_name(*value.type)));
   return *value.address;
 }
 

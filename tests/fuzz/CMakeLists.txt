@@ -19,5 +19,7 @@ endfunction()
 
 warpsan_fuzzer(elf COMPONENTS fatbin device
   SOURCES cli/run/programs.cpp doctor/binary.cpp doctor/elf_object.cpp doctor/provenance.cpp runtime/host/elf_file.cpp)
+warpsan_fuzzer(expression COMPONENTS values)
+target_compile_definitions(expression_fuzzer PRIVATE WARPSAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 warpsan_fuzzer(fatbin COMPONENTS fatbin)
 warpsan_fuzzer(ptx COMPONENTS ptx compile)
