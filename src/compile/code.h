@@ -107,6 +107,7 @@ struct Code {
   uint32_t frame_bytes = 0;
   bool uses_cluster = false;  ///< The blocks of a cluster wait for one another, or share their memory.
   bool has_dynamic_stack = false;
+  bool has_notes = false;  ///< A warp can then be left at any instruction, while others run.
   uint32_t warp_file_bytes = 0, block_file_bytes = 0;
 
   Code() = default;

@@ -8,4 +8,7 @@ namespace warpsan::compile {
 /// Throws ptx::ParseError. An instruction that cannot be run is no error until a thread reaches it.
 Code compile(FunctionRef kernel, Linker& linker);
 
+/// The same kernel for the debugger. Its sites, objects and accesses have the numbers that they have in `plain`.
+Code compile_with_notes(const Code& plain, Linker& linker);
+
 }  // namespace warpsan::compile

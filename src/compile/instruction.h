@@ -209,6 +209,15 @@ struct ClusterBarrier {
 
 struct Sleep {};
 
+/// Only in code for the debugger, and it does nothing. One with no source comes before each PTX instruction; the others
+/// show a value that their site's context has just got.
+struct Note {
+  enum class Of : uint8_t { position, reg, parameter, result };
+
+  Of of = Of::position;
+  uint32_t index = 0;  ///< In ptx::Body::registers; or among the 8-byte pieces of all the parameters, or of the result.
+};
+
 struct MatrixStep;
 
 /// A part of a tensor-core instruction.
@@ -296,7 +305,7 @@ struct Unsupported {
 struct Instruction {
   std::variant<Compute, ReadSpecial, ReadParameter, Undefine, EnterFrame, Locate, Access, Fence, AsyncCopyOrder, Sleep,
                SystemCall, Arrive, Jump, Branch, Exit, Barrier, Collective, Call, Return, Abort, Unsupported,
-               DynamicStack, Evaluate, ClusterBarrier, Matrix, LocateInSurface>
+               DynamicStack, Evaluate, ClusterBarrier, Matrix, LocateInSurface, Note>
       action;
   std::vector<Reg> results, sources;
   SiteId site = 0;

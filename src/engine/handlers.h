@@ -14,6 +14,7 @@ void bind(isa::Op& op, const compile::ReadSpecial& action);
 void bind(isa::Op& op, const compile::ReadParameter& action);
 void bind(isa::Op& op, const compile::Sleep& action);
 void bind(isa::Op& op, const compile::Evaluate& action);
+void bind(isa::Op& op, const compile::Note& action);
 
 // run/cluster.cpp
 void bind(isa::Op& op, const compile::ClusterBarrier& action);

@@ -16,6 +16,10 @@
 #include "isa/op.h"
 #include "jit/shape.h"
 
+namespace warpsan::compile {
+class Linker;
+}
+
 namespace warpsan::engine {
 
 class Block;
@@ -67,6 +71,8 @@ class Kernel {
   std::shared_ptr<memory::Allocation> grid_workspace;  ///< Made by the first cooperative launch.
   /// In its last launch. Until then a block may well be long, so the first launch is shared among all cores.
   std::chrono::duration<double> time_per_block{1};
+  compile::Linker* linker = nullptr;   ///< Of its Program.
+  std::shared_ptr<void> for_debugger;  ///< What that keeps for as long as the kernel lives.
 
  private:
   std::vector<isa::Op> bind_prologue(const std::vector<compile::Instruction>& instructions);

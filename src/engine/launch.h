@@ -19,6 +19,7 @@
 namespace warpsan::engine {
 
 class DeviceRuntime;
+class Inspector;
 
 /// What kernels know of the device, and what they change in it from launch to launch.
 struct DeviceState {
@@ -50,6 +51,7 @@ struct Launch {
   bool traces_all = false;  ///< Other work may overlap the launch, so a sample of its blocks will not do.
   DeviceRuntime* runtime = nullptr;
   Dim3 cluster;  ///< Zeros if it names none. It divides the grid.
+  Inspector* inspector = nullptr;
 
   /// Blocks are numbered cluster by cluster.
   Dim3 position_of(uint64_t block_index) const;
@@ -110,6 +112,8 @@ class Execution {
   Traces& traces();
   /// Whether the traces of device memory leave out the bytes that some blocks have used.
   bool is_sampled() const;
+  /// For its inspector.
+  Grid& grid() { return *grid_; }
 
  private:
   void choose_tracing();

@@ -25,6 +25,7 @@ Kernel* Program::find_kernel(std::string_view name) {
   if (!kernel) {
     kernel = std::make_unique<Kernel>(compile::compile(*found, state_->linker), *found->function, *found->module,
                                       state_->memory);
+    kernel->linker = &state_->linker;
   }
   return kernel.get();
 }

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "findings/device_evidence.h"
 #include "findings/places.h"
 #include "support/lane_mask.h"
 
@@ -21,6 +20,8 @@ struct Focus {
 
   void serialize(auto& archive) { archive(thread, frame); }
 };
+
+enum class Reason : uint8_t { breakpoint, watch, step, finding, interrupt, ended };
 
 enum class Motion : uint8_t {
   proceed,      ///< gdb's `continue`.
@@ -38,9 +39,10 @@ struct LaneGroup {
   enum class State : uint8_t {
     running,
     diverged,  ///< They could run, and it is the turn of other lanes.
-    spinning,  ///< In a loop that waits for memory to change, or that has run for long.
+    looping,   ///< They have stepped aside in a loop that polls, or that has run for long.
     at_barrier,
     at_collective,
+    unstarted,
     exited,
   };
 

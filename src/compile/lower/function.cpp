@@ -1,5 +1,6 @@
 // The walk over a function's instructions, its control flow, and lane-wise instructions.
 #include <string>
+#include <utility>
 
 #include "compile/lower/lowering.h"
 #include "compile/lower/modifiers.h"
@@ -56,6 +57,8 @@ void FunctionLowering::lower_body() {
   kernel_.inlining.push_back(&function_);
   if (!function_.results.empty()) result_ = new_parameter(function_.results[0].size);
   lay_out_frame();
+  for (uint32_t pieces = 0; const ParameterRegisters& parameter : parameters_)
+    note(Note::Of::parameter, parameter, std::exchange(pieces, pieces + parameter.size()));
   const std::optional<Reg> stack_mark = save_dynamic_stack();
   if (!module_.is_for_debugging()) fusions_ = find_fusions(body_);
   for (const ptx::Instruction& instruction : body_.instructions) {
@@ -71,12 +74,27 @@ void FunctionLowering::lower_body() {
     instruction_ = &body_.instructions[index];
     site_ = code_.sites.size();
     code_.sites.push_back({context_, instruction_});
+    if (code_.has_notes) note_position();
     lower_guarded();
   }
   continue_in(return_block_);
+  note(Note::Of::result, result_);
   if (stack_mark) build().emit(DynamicStack{DynamicStack::Step::restore}, {}, {*stack_mark});
   code_.contexts[context_].last_descendant = code_.contexts.size() - 1;
   kernel_.inlining.pop_back();
+}
+
+void FunctionLowering::note(Note::Of of, const std::vector<Reg>& values, uint32_t first_index) {
+  if (!code_.has_notes) return;
+  for (const Reg value : values) build().emit(Note{of, first_index++}, {}, {value});
+}
+
+/// A block that only jumps stays empty unless it starts a line, so that lanes meet where they do without notes.
+void FunctionLowering::note_position() {
+  const bool only_jumps = !instruction_->guard && (instruction_->opcode == "bra" || instruction_->opcode == "ret");
+  const bool starts_line =
+      instruction_ == body_.instructions.data() || instruction_[-1].location != instruction_->location;
+  if (starts_line || !only_jumps) build().emit(Note{});
 }
 
 void FunctionLowering::lower_guarded() {

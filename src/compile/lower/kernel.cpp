@@ -108,12 +108,14 @@ std::vector<uint32_t> gpu_addresses(const KernelLowering& lowering, const ptx::M
 
 /// A wgmma's descriptors hold only the low bits of an address, so those must tell the arrays apart. Which arrays there
 /// are is known only once the kernel has been lowered.
-Code lower(FunctionRef kernel, Linker& linker) {
+Code lower(FunctionRef kernel, Linker& linker, bool with_notes) {
   KernelLowering first{linker};
+  first.code.has_notes = with_notes;
   lower_into(first, kernel);
   if (!first.has_descriptors) return std::move(first.code);
 
   KernelLowering second{.linker = linker, .low_bits = gpu_addresses(first, *kernel.module)};
+  second.code.has_notes = with_notes;
   lower_into(second, kernel);
   for (size_t index = 0; index < second.low_bits.size(); ++index) {
     SharedArray& array = second.code.shared_arrays[index];

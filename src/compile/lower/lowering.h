@@ -59,6 +59,8 @@ class FunctionLowering {
 
   // function.cpp
   void lower_body();
+  void note(Note::Of of, const std::vector<Reg>& values, uint32_t first_index = 0);
+  void note_position();
   void lower_guarded();
   void lower_instruction();
   void lower_compute();
@@ -222,6 +224,6 @@ class FunctionLowering {
 std::optional<Reg> read_cluster_special(Builder out, std::string_view name, uint8_t axis);
 
 /// Throws ptx::ParseError.
-Code lower(FunctionRef kernel, Linker& linker);
+Code lower(FunctionRef kernel, Linker& linker, bool with_notes = false);
 
 }  // namespace warpsan::compile

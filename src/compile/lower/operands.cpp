@@ -115,6 +115,7 @@ void FunctionLowering::write(const Operand& target, Reg value, Type type) {
   const Reg reg = register_of(target.index);
   // PTX ISA, "Operand Size Exceeding Instruction-Type Size"
   build().copy(reg, build().resize(value, code_.registers[reg].width, ptx::is_signed(type)));
+  if (code_.has_notes) note(Note::Of::reg, {reg}, target.index);
 }
 
 Reg FunctionLowering::read_address(const Operand& address, ptx::Space space) {

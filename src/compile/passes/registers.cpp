@@ -102,7 +102,7 @@ void allocate_registers(Code& code) {
   }
   std::ranges::sort(events);
   for (const auto& [time, reg] : events) {
-    File& file = lifetimes[reg].outlives_block ? warp_file : block_file;
+    File& file = lifetimes[reg].outlives_block || code.has_notes ? warp_file : block_file;
     if (time % 2 == 0) {
       code.registers[reg].slot = file.take(code.registers[reg].width);
     } else {

@@ -51,7 +51,9 @@ Window window_on(const HookedSite& hooked, uint64_t base, uint64_t address, uint
   const uint64_t margin = region.exposure == Exposure::host ? std::min<uint64_t>(region.size, jit::kMostOverreach) : 0;
   const uint64_t size = region.size - margin;
   const bool is_traced = region.exposure >= warp.least_traced;
-  const bool is_open = (hooked.site->race_triggers & region.race_triggers) == 0 && region.size != 0 &&
+  const bool is_inspected =
+      hooked.access.is_store && region.allocation != nullptr && warp.block->launch().inspector != nullptr;
+  const bool is_open = !is_inspected && (hooked.site->race_triggers & region.race_triggers) == 0 && region.size != 0 &&
                        region.address % bytes == 0 && (!is_traced || hooked.access.is_dense());
   hand_in_trace(port, *warp.block);
   port.is_quiet = is_open && !is_traced;

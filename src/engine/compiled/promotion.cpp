@@ -41,7 +41,7 @@ Promotion::Promotion(const Kernel& kernel, jit::Layout layout)
       time_to_look_up_(kLookUp + kLookUpEach * kernel.ops.size()),
       time_to_compile_(kCompile + kCompileEach * kernel.ops.size()) {
   if (compiling() == Compiling::never || isa::simd_level() == isa::SimdLevel::baseline ||
-      kernel.ops.size() > kMostInstructions) {
+      kernel.ops.size() > kMostInstructions || kernel.code.has_notes) {
     stage_ = Stage::given_up;
   } else if (compiling() == Compiling::always) {
     attempt(&Promotion::look_up);

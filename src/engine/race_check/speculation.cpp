@@ -52,6 +52,7 @@ class Search {
     const compile::Block& block = code_.blocks[id];
     for (const Instruction& instruction : std::span(block.instructions).subspan(from)) {
       if (carriers.empty()) return true;
+      if (instruction.is<compile::Note>()) continue;
       if (++steps_ > kMostSteps || !step(instruction, carriers, synchronised)) return false;
       synchronised |= synchronises(instruction);
     }

@@ -159,6 +159,12 @@ void Block::start(uint64_t block_index) {
   run_prologue(kernel.block_prologue);
 }
 
+void Block::hand_to_inspector() {
+  is_inspected = is_stepped = true;
+  starting_budget_ = branch_budget();
+  for (Warp& warp : warps_) start_warp(warp);
+}
+
 void Block::add_storage() {
   idle_storage_ = &storage_.emplace_back();
   idle_storage_->file.reserve(kernel.code.warp_file_bytes);
@@ -204,6 +210,7 @@ Block::Status Block::run_slice() {
 Block::Status Block::run_rounds() {
   polled_ = ran_long_ = false;
   if (std::exchange(watch, worker->grid.watch) != worker->grid.watch) {
+    is_stepped = is_inspected || watch != nullptr;
     for (Warp& warp : warps_) warp.budget = branch_budget();
   }
   starting_budget_ = branch_budget();

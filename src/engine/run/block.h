@@ -37,6 +37,8 @@ class Block {
   /// Once, before the first block of a launch.
   void prepare(Worker& for_worker);
   void start(uint64_t block_index);
+  /// Just after `start`: every instruction is then up to the launch's inspector.
+  void hand_to_inspector();
   Status run_slice();
 
   const Launch& launch() const;
@@ -84,6 +86,8 @@ class Block {
   std::string output;
   uint64_t undefined_branches = 0;
   bool has_traces_in_ports = false;
+  bool is_inspected = false;
+  bool is_stepped = false;  ///< It is inspected or watched.
   bool is_in_step = false;  ///< No warp has run since the start, or since all left one barrier in compiled code.
 
  private:

@@ -41,6 +41,11 @@ uint64_t BlockQueue::fair_share(Seconds time_per_block) const {
   return std::max<uint64_t>(std::clamp(unclaimed() / parts, fewest, most), 1);
 }
 
+void BlockQueue::end_at(uint64_t block) {
+  next_ = total_ - unclaimed();
+  total_ = std::max<uint64_t>(block, next_);
+}
+
 void BlockQueue::vacate(uint64_t ended) {
   if (counts_residents_) vacancies_ += ended;
 }

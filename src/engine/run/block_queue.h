@@ -36,11 +36,13 @@ class BlockQueue {
   Blocks claim(uint64_t wanted, uint64_t ended);
   /// So many blocks have ended.
   void vacate(uint64_t ended);
+  /// While nobody claims: hands out no block from that one on, until this is called again.
+  void end_at(uint64_t block);
 
  private:
   uint64_t take_vacancies(uint64_t wanted);
 
-  const uint64_t total_;
+  uint64_t total_;
   const uint64_t together_;  ///< Blocks are handed out in multiples of this.
   const unsigned workers_;
   const bool counts_residents_;

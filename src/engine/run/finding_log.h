@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "engine/inspector.h"
 #include "findings/finding.h"
 
 namespace warpsan::engine {
@@ -27,6 +28,7 @@ class FindingLog {
     auto found = entries_.find({&kTag<Evidence>, key, ends_launch});
     if (found == entries_.end()) {
       found = entries_.emplace(FullKey{&kTag<Evidence>, key, ends_launch}, Entry{block, entries_.size(), make()}).first;
+      if (inspector != nullptr) inspector->found(found->second.evidence, block);
     }
     return std::get<Evidence>(found->second.evidence);
   }
@@ -37,6 +39,8 @@ class FindingLog {
   /// In an order that does not depend on how blocks were spread over workers. Blocks after `last_block` are left out,
   /// since whether they ran before a trap is a matter of timing.
   std::vector<findings::Evidence> take(uint64_t last_block);
+
+  Inspector* inspector = nullptr;
 
  private:
   template <class Evidence>

@@ -78,12 +78,16 @@ bool Worker::start_block() {
   if (claimed_.empty()) claim_blocks();
   if (claimed_.first >= grid.trapped_block()) claimed_ = {};
   if (claimed_.empty()) return false;
-  if (!grid.launch.kernel->code.uses_cluster) [[likely]] {
+  if (grid.starts_plainly_) [[likely]] {
     start_claimed_block();
     return true;
   }
+  if (!grid.launch.kernel->code.uses_cluster) {
+    start_block_or_adopt_it();
+    return true;
+  }
   Cluster& cluster = *clusters_.emplace_back(std::make_unique<Cluster>());
-  for (uint64_t rank = 0; rank < grid.launch.blocks_together(); ++rank) cluster.add(start_claimed_block());
+  for (uint64_t rank = 0; rank < grid.launch.blocks_together(); ++rank) cluster.add(start_block_or_adopt_it());
   cluster.connect();
   return true;
 }
@@ -101,6 +105,14 @@ Block& Worker::start_claimed_block() {
   return *running_.back();
 }
 
+Block& Worker::start_block_or_adopt_it() {
+  Inspector* inspector = grid.launch.inspector;
+  std::unique_ptr<Block> block = inspector != nullptr ? inspector->start_block(*this, claimed_.first) : nullptr;
+  if (!block) return start_claimed_block();
+  ++claimed_.first;
+  return *running_.emplace_back(std::move(block));
+}
+
 void Worker::end_block(std::unique_ptr<Block> block) {
   if (!block->output.empty()) output[block->index] = std::exchange(block->output, {});
   ++ended_unreported_;
@@ -116,6 +128,8 @@ void Worker::end_block(std::unique_ptr<Block> block) {
 
 void Worker::recycle(std::unique_ptr<Block> block) {
   grid.races->end_block(*block->races, number);
+  if (block->is_inspected) [[unlikely]]
+    return grid.launch.inspector->end_block(std::move(block));
   if (block->live_warps() == 0 && !block->has_trapped()) prepared_.push_back(std::move(block));
 }
 
@@ -172,11 +186,17 @@ Grid::Grid(const Launch& to_run, DeviceState& on_device, std::pmr::memory_resour
       workers(memory),
       patience(kFirstPatience),
       most_workers_(workers_for(launch)),
+      starts_plainly_(!launch.kernel->code.uses_cluster && launch.inspector == nullptr),
       by_number_(memory),
       queue_(launch, most_workers_) {
   std::ranges::copy(launch.parameters, parameters.begin());
   races = LaunchRaces::start(launch, most_workers_);
   workers.emplace_back(*this, 0);
+}
+
+void Grid::confine(uint64_t end, bool alone) {
+  queue_.end_at(end);
+  most_workers_ = alone ? 1 : workers_for(launch);
 }
 
 void Grid::call_helpers(uint64_t wanted) {

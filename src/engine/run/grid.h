@@ -68,6 +68,7 @@ class alignas(kApartBytes) Worker {
   bool leads() const { return number == 0; }
   void claim_blocks();
   Block& start_claimed_block();
+  Block& start_block_or_adopt_it();
   void end_block(std::unique_ptr<Block> block);
   void recycle(std::unique_ptr<Block> block);
   /// In this run; or in the kernel's last, if no block has ended yet.
@@ -94,6 +95,8 @@ class Grid {
   bool has_ended() const;
   /// Starts as many blocks as the device would hold. Says whether there were any.
   bool fill_device();
+  /// While no worker runs: has it end before that block, for now. If `alone`, only the leader takes blocks.
+  void confine(uint64_t end, bool alone);
 
   void trap(uint64_t block, Trap reason);
   /// Blocks after the lowest that trapped are abandoned. Those before it finish, so that findings do not depend on
@@ -127,7 +130,8 @@ class Grid {
   void call_helpers(uint64_t wanted);
   bool has_room_for(uint64_t block) const;
 
-  const unsigned most_workers_;
+  unsigned most_workers_;
+  const bool starts_plainly_;            ///< It has no clusters and no inspector.
   std::pmr::vector<Worker*> by_number_;  ///< For the helpers, which cannot walk a list that grows.
   std::optional<Helpers> helpers_;
   BlockQueue queue_;

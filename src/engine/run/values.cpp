@@ -156,4 +156,6 @@ void bind(Op& op, const compile::ReadParameter& action) {
 
 void bind(Op& op, const compile::Sleep& /*action*/) { op.handler = sleep; }
 
+void bind(Op& op, const compile::Note& /*action*/) { op.handler = isa::run_next; }
+
 }  // namespace warpsan::engine

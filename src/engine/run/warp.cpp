@@ -17,7 +17,7 @@ void Warp::take_turn() {
     }
     resume_next();
   }
-  careful |= block->watch != nullptr;
+  careful |= block->is_stepped;
   if (careful && is_packed) block->compiled->unpack(*this);
   turn_is_over_ = false;
   run_active_lanes();

@@ -83,6 +83,8 @@ class Warp : public jit::WarpState {
   /// For a turn that has begun in compiled code.
   void continue_turn(jit::Outcome outcome);
   bool can_run() const { return runnable_; }
+  /// For an inspector. The same lanes go on in the next turn.
+  void end_turn() { turn_is_over_ = true; }
 
   /// Sends the active lanes on, by a forward edge or one that is within the budget.
   void go_to(uint32_t target) {
@@ -156,7 +158,7 @@ class Warp : public jit::WarpState {
   uint32_t pc = 0;
   uint32_t next_ready_pc = kNoPc;
   const Region** regions = nullptr;  ///< Block::regions
-  bool careful = false;              ///< Some register may be undefined, or the block is being watched.
+  bool careful = false;              ///< Some register may be undefined, or the block is stepped through.
   bool changed_memory = false;       ///< By an atomic, since the last turn of a polling loop.
   bool is_packed = false;            ///< Its registers are where compiled code has them.
   Exposure least_traced{};

@@ -24,7 +24,8 @@ uint64_t mix(uint64_t hash, uint64_t value) { return std::rotl(hash ^ value, 23)
 
 bool has_effect(const Instruction& instruction) {
   if (const auto* access = instruction.as<Access>()) return access->kind != findings::AccessKind::read;
-  return !instruction.is_pure() && !instruction.is<compile::Sleep>() && !instruction.is<compile::Collective>();
+  return !instruction.is_pure() && !instruction.is<compile::Sleep>() && !instruction.is<compile::Collective>() &&
+         !instruction.is<compile::Note>();
 }
 
 std::vector<Block*> running_blocks(const Grid& grid) {
@@ -38,19 +39,20 @@ std::vector<Block*> running_blocks(const Grid& grid) {
 
 }  // namespace
 
-Watch::Watch(Grid& grid)
-    : grid_(grid), kernel_(*grid.launch.kernel), executed_(kernel_.ops.size()), relevant_(kernel_.ops.size()) {
-  most_states_ = kStatesForAnyLaunch;
+Watch::Watch(Grid& grid) : grid_(grid), most_states_(kStatesForAnyLaunch) {
   for (const Block* block : running_blocks(grid)) most_states_ += kStatesPerWarp * std::popcount(block->live_warps());
 }
 
 void Watch::observe(Warp& warp, uint32_t pc) {
-  if (!executed_[pc]) executed_[pc] = saw_news_ = true;
-  if (!relevant_[pc] || states_.size() > most_states_) return;
-  const Instruction& instruction = kernel_.instruction(pc);
+  const Kernel& kernel = *warp.kernel;
+  auto& [known, executed, relevant] = ops_[warp.block->is_inspected ? 1 : 0];
+  if (std::exchange(known, &kernel) == nullptr) executed = relevant = std::vector<bool>(kernel.ops.size());
+  if (!executed[pc]) executed[pc] = saw_news_ = true;
+  if (!relevant[pc] || states_.size() > most_states_) return;
+  const Instruction& instruction = kernel.instruction(pc);
   uint64_t hash = mix(mix(mix(pc, warp.block->index), warp.index), warp.active);
   for (const compile::Reg reg : instruction.sources) {
-    const compile::Register& source = kernel_.reg(reg);
+    const compile::Register& source = kernel.reg(reg);
     if (source.level != compile::Level::thread || source.width == compile::Width::pattern) continue;
     for (const unsigned lane : EachLane{warp.active}) hash = mix(hash, warp.bits(reg, lane));
   }
@@ -60,9 +62,9 @@ void Watch::observe(Warp& warp, uint32_t pc) {
 
 void Watch::note_poll(Warp& warp, uint32_t pc) {
   if (polls_.size() == kMostPolls || polls_.contains(pc)) return;
-  const Access& access = *kernel_.instruction(pc).as<Access>();
+  const Access& access = *warp.kernel->instruction(pc).as<Access>();
   const unsigned lane = first_lane(warp.active);
-  const auto target = resolve_silently(warp, lane_access(warp, kernel_.accesses[access.index], lane));
+  const auto target = resolve_silently(warp, lane_access(warp, warp.kernel->accesses[access.index], lane));
   if (!target || target->region == nullptr) return;
   const unsigned bytes = ptx::size_of(access.type);
   const uint64_t value = read_target(warp, pc, lane, *target, bytes).bits;
@@ -78,15 +80,17 @@ void Watch::note_poll(Warp& warp, uint32_t pc) {
 }
 
 /// Of the ops seen so far, those with effects and those that feed them. A spin's count of its own turns is neither.
-void Watch::choose_relevant_ops() {
-  std::vector<bool> needed(kernel_.code.registers.size());
+void Watch::choose_relevant_ops(Ops& ops) {
+  if (ops.kernel == nullptr) return;
+  const Kernel& kernel = *ops.kernel;
+  std::vector<bool> needed(kernel.code.registers.size());
   for (bool grew = true; std::exchange(grew, false);) {
-    for (uint32_t pc = executed_.size(); pc-- > 0;) {
-      if (!executed_[pc]) continue;
-      const Instruction& instruction = kernel_.instruction(pc);
+    for (uint32_t pc = ops.executed.size(); pc-- > 0;) {
+      if (!ops.executed[pc]) continue;
+      const Instruction& instruction = kernel.instruction(pc);
       if (!has_effect(instruction) && std::ranges::none_of(instruction.results, [&](auto reg) { return needed[reg]; }))
         continue;
-      relevant_[pc] = true;
+      ops.relevant[pc] = true;
       for (const compile::Reg reg : instruction.sources) {
         if (!needed[reg]) needed[reg] = grew = true;
       }
@@ -112,7 +116,7 @@ bool Watch::is_stuck() {
   saw_news_ = true;
   for (uint64_t rounds = 2; saw_news_ && !progressed && !grid_.stop_requested(); rounds *= 2) {
     progressed = run_window(rounds);
-    choose_relevant_ops();
+    for (Ops& ops : ops_) choose_relevant_ops(ops);
   }
   grid_.watch = nullptr;
   return !progressed && !saw_news_;
@@ -131,8 +135,10 @@ findings::Hang Watch::describe() const {
                       .unstarted_blocks = grid_.unstarted_blocks(),
                       .resident_limit = grid_.launch.resident_blocks};
   std::ranges::stable_sort(hang.groups, {}, &findings::ThreadGroup::state);
-  for (uint32_t pc = 0; pc < executed_.size(); ++pc)
-    hang.waits_for_cluster |= executed_[pc] && kernel_.instruction(pc).is<compile::ClusterBarrier>();
+  for (const Ops& ops : ops_) {
+    for (uint32_t pc = 0; pc < ops.executed.size(); ++pc)
+      hang.waits_for_cluster |= ops.executed[pc] && ops.kernel->instruction(pc).is<compile::ClusterBarrier>();
+  }
   for (const auto& [pc, poll] : polls_) hang.polls.push_back(poll);
   return hang;
 }

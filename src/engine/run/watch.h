@@ -5,6 +5,7 @@
 // new, then every thread is going round a cycle and no store changes anything: only the outside world can end it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <unordered_set>
@@ -32,13 +33,17 @@ class Watch {
   findings::Hang describe() const;
 
  private:
+  struct Ops {
+    const Kernel* kernel = nullptr;
+    std::vector<bool> executed, relevant;
+  };
+
   bool run_window(uint64_t rounds);
-  void choose_relevant_ops();
+  static void choose_relevant_ops(Ops& ops);
   void note_poll(Warp& warp, uint32_t pc);
 
   Grid& grid_;
-  Kernel& kernel_;
-  std::vector<bool> executed_, relevant_;
+  std::array<Ops, 2> ops_;  ///< The second is for inspected blocks, which run a kernel of their own.
   std::unordered_set<uint64_t> states_;
   size_t most_states_ = 0;
   bool saw_news_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/handlers.h"
+#include "engine/inspector.h"
 #include "engine/kernel.h"
 #include "engine/matrix/steps.h"
 #include "engine/run/grid.h"
@@ -130,10 +131,15 @@ void report_undefined(Warp& warp, uint32_t pc, unsigned lane, As as, const memor
 }
 
 void step_carefully(Warp& warp) {
+  if (warp.block->is_inspected) return warp.block->launch().inspector->step(warp);
+  run_one_op(warp);
+}
+
+void run_one_op(Warp& warp) {
   const Kernel& kernel = *warp.kernel;
   const uint32_t pc = warp.pc;
   Watch* watch = warp.block->watch;
-  if (pc == kernel.start_of(kernel.block_of(pc)) && !forget_dead_values(warp) && watch == nullptr) {
+  if (pc == kernel.start_of(kernel.block_of(pc)) && !forget_dead_values(warp) && !warp.block->is_stepped) {
     warp.careful = false;
     return;
   }

@@ -9,6 +9,8 @@ namespace warpsan::engine {
 
 /// Runs one op, or makes the warp careless again.
 void step_carefully(Warp& warp);
+/// For the inspector of its block.
+void run_one_op(Warp& warp);
 
 void report_undefined(Warp& warp, uint32_t pc, unsigned lane, findings::UndefinedUse::As as,
                       const memory::Taint& taint);
