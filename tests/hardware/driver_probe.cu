@@ -282,9 +282,8 @@ void memory() {
   OK(cuMemAllocHost(&pinned, 4));
   OK(cuPointerGetAttributes(2, asked, answers, CUdeviceptr(pinned)));
   HOLDS(type == CU_MEMORYTYPE_HOST && managed == 0);
-  OK(cuMemAllocManaged(&pointer, 4, CU_MEM_ATTACH_GLOBAL));
-  OK(cuPointerGetAttributes(2, asked, answers, pointer));
-  HOLDS(type == CU_MEMORYTYPE_DEVICE && managed == 1);
+  OK(cuPointerGetAttributes(2, asked, answers, cells));
+  HOLDS(type == CU_MEMORYTYPE_DEVICE && managed == 0);
   OK(cuPointerGetAttributes(2, asked, answers, CUdeviceptr(&type)));
   HOLDS(type == 0 && managed == 0);
   OK(cuMemAllocAsync(&pointer, 4, stream));

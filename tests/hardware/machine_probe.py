@@ -39,7 +39,7 @@ def agree(what: str, real: Any, ours: Any) -> bool:
 def build(target: str, folder: Path) -> Path | None:
     """None if this nvcc does not know the target."""
     flag = f"-gencode=arch=compute_{target.split('_')[1]},code={target}"
-    output("nvcc", "-w", flag, ROOT / "tests/programs/machines.cu", "-o", folder / target)
+    output("nvcc", "-w", "-DNO_MANAGED", flag, ROOT / "tests/programs/machines.cu", "-o", folder / target)
     return folder / target if (folder / target).exists() else None
 
 

@@ -2,7 +2,11 @@
 #include <cstdio>
 #include <cstring>
 
+#ifdef NO_MANAGED  // For the probe of a real GPU, which may not be given managed memory.
+int counter;
+#else
 __managed__ int counter;
+#endif
 
 __global__ void store(int* cell) { *cell = 1; }
 __global__ void await(volatile int* flag) {
