@@ -1,7 +1,7 @@
 # One layout for every package. warpsan finds lib/warpsan from its own place, so the whole can be moved.
 include(CMakePackageConfigHelpers)
 
-set(parts warpsan_preload)
+set(parts warpsan_preload warpsan_gpu warpsan-replay)
 if(TARGET warpsan-compile)
   list(APPEND parts warpsan-compile)
 endif()

@@ -45,6 +45,13 @@ def cache_folder(framework: str) -> str:
     return str(folder)
 
 
+def is_emulated() -> bool:
+    """False under `warpsan gpu`, where libwarpsan-gpu.so holds this file."""
+    import ctypes
+
+    return hasattr(ctypes.CDLL(None), "warpsan_python_runtime_function")
+
+
 def keeps_pools() -> bool:
     import os
 
@@ -78,6 +85,8 @@ def set_up_runtime(cyruntime: "Any") -> None:
     import functools
     import os
 
+    if not is_emulated():
+        return
     major, minor = (int(part) for part in sys.modules["cuda.bindings"].__version__.split(".")[:2])
     per_thread = os.environ.get("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM", "").strip() not in ("", "0")
     set_pointer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(
@@ -198,10 +207,16 @@ def prepare_numba(environment: "Any") -> None:
 def prepare_cupy(environment: "Any") -> None:
     environment["CUPY_CACHE_DIR"] = cache_folder("cupy")
     # CuPy's own build of CUB has machine code alone for most GPUs. Without it, CuPy compiles its reductions.
-    environment["CUPY_ACCELERATORS"] = ""
+    if is_emulated() or not keeps_pools():
+        environment["CUPY_ACCELERATORS"] = ""
 
 
-BEFORE_IMPORT = {"numba": prepare_numba, "cupy": prepare_cupy}
+def prepare_torch(environment: "Any") -> None:
+    if not is_emulated() and not keeps_pools():
+        environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+
+
+BEFORE_IMPORT = {"numba": prepare_numba, "cupy": prepare_cupy, "torch": prepare_torch}
 AFTER_IMPORT = {
     "cuda.bindings": lambda _: None,
     "cuda.bindings.cyruntime": set_up_runtime,

@@ -15,7 +15,7 @@ if(WARPSAN_SANITIZE)
     COMPILE_DEFINITIONS WARPSAN_SANITIZER_RUNTIME="${WARPSAN_SANITIZER_RUNTIME}")
 endif()
 target_compile_options(warpsan PRIVATE -O1)
-target_link_libraries(warpsan PRIVATE warpsan_doctor warpsan_vary warpsan_report warpsan_device warpsan_cuda_headers pugixml)
+target_link_libraries(warpsan PRIVATE warpsan_capture warpsan_doctor warpsan_vary warpsan_report warpsan_device warpsan_cuda_headers pugixml)
 warpsan_precompile(warpsan filesystem fstream fmt/format.h)
 add_dependencies(warpsan warpsan_error_table)
 # In a build, links take the place of the stand-ins' scripts.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "findings/gpu_options.h"
 #include "findings/options.h"
 #include "report/suppressions.h"
 #include "vary/plan.h"
@@ -30,6 +31,8 @@ struct CommandLine {
   std::vector<report::Suppression> suppressions;
   std::string shell;  ///< To complete for.
   vary::Plan plan;
+  findings::GpuOptions gpu;
+  std::optional<std::string> capture_path;
 
   bool colors(std::FILE* stream) const;
 };

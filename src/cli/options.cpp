@@ -56,6 +56,32 @@ void set_factors(CommandLine& line, Value list) {
   }
 }
 
+/// "3", "3-5" or "3-".
+std::pair<uint64_t, uint64_t> parse_range(std::string_view text, uint64_t least, std::string_view requirement) {
+  const size_t dash = text.find('-');
+  const auto first = parse_number<uint64_t>(trimmed(text.substr(0, dash)), least, UINT64_MAX, requirement);
+  if (dash == std::string_view::npos) return {first, first};
+  const std::string_view last = trimmed(text.substr(dash + 1));
+  return {first, last.empty() ? UINT64_MAX : parse_number<uint64_t>(last, first, UINT64_MAX, requirement)};
+}
+
+findings::LaunchPattern parse_launches(std::string_view option, Value text) {
+  findings::LaunchPattern pattern{std::string(trimmed(text))};
+  if (const size_t colon = text.rfind(':'); colon != std::string::npos && (colon == 0 || text[colon - 1] != ':')) {
+    pattern.kernel = trimmed(std::string_view(text).substr(0, colon));
+    std::tie(pattern.first, pattern.last) = parse_range(
+        text.substr(colon + 1), 1, fmt::format("{} counts launches from 1, as in `scale:3` or `scale:3-5`", option));
+  }
+  if (pattern.kernel.empty()) throw Failure("{} takes the name of a kernel, or `all`", option);
+  if (is_word(pattern.kernel, findings::LaunchPattern::kAnyKernel)) pattern.kernel = lower_case(pattern.kernel);
+  return pattern;
+}
+
+void set_blocks(CommandLine& line, Value text) {
+  const auto [first, last] = parse_range(text, 0, "--blocks takes a block's number or a rising range, such as 0-15");
+  line.options.blocks = {first, last};
+}
+
 constexpr auto kOptions = std::to_array<Option>({
     {"device", "NAME[,NAME...]",
      "the GPUs to model (default: one that can run the program):\n"
@@ -88,6 +114,7 @@ constexpr auto kOptions = std::to_array<Option>({
            parse_number(count, 1U, kMostJobs, fmt::format("--jobs takes a number from 1 to {}", kMostJobs));
      },
      kSetting, [](const Options& options) { return options.workers > 1 ? std::to_string(options.workers) : ""; }, 'j'},
+    {"blocks", "N[-M]", "replay only these blocks, for `gpu` and captures; x counts fastest", set_blocks},
     {"trace", "[=FILE]", "list every CUDA call and launch, on standard error or in FILE",
      [](CommandLine& line, Value path) { std::tie(line.options.trace, line.trace_path) = std::pair(true, path); }},
     {"json", "FILE", "also write the findings to FILE, to standard output for -,\nor to a new file in FOLDER/",
@@ -134,6 +161,17 @@ constexpr auto kOptions = std::to_array<Option>({
      false, nullptr, 0, "vary"},
     {"against", "NAME[,NAME...]", "the other devices to try (default: a few that differ most)",
      [](CommandLine& line, Value list) { line.plan.devices = parse_devices(list); }, false, nullptr, 0, "vary"},
+
+    {"check", "KERNEL[:N[-M]]", "replay these launches of a kernel, or of `all`, with every check on",
+     [](CommandLine& line, Value which) { line.gpu.checked.push_back(parse_launches("--check", which)); }, false,
+     nullptr, 0, "gpu"},
+    {"compare", "", "replay each launch, or those of --check, and compare the results",
+     [](CommandLine& line, Value) { line.gpu.compares = true; }, false, nullptr, 0, "gpu"},
+    {"keep", "KERNEL[:N[-M]]", "keep that kernel's latest inputs, so that a fault needs no second run",
+     [](CommandLine& line, Value which) { line.gpu.kept.push_back(parse_launches("--keep", which)); }, false, nullptr,
+     0, "gpu"},
+    {"capture", "FILE", "save the launch that faults, or else the first chosen one with a finding",
+     [](CommandLine& line, Value path) { line.capture_path = path; }, false, nullptr, 0, "gpu"},
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "cli/commands/check.h"
 #include "cli/commands/doctor.h"
 #include "cli/commands/explain/explain.h"
+#include "cli/commands/gpu/gpu.h"
 #include "cli/commands/report.h"
 #include "cli/commands/sanitizer/sanitizer.h"
 #include "cli/commands/vary.h"
@@ -18,6 +19,8 @@ using Words = Subcommand::Words;
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"", "[options] [--] PROGRAM [args]", "check a program; build it with nvcc -g -lineinfo", check},
     {"", "[options] FILE.cu... [nvcc flags] [-- args]", "build with -g -G, then check", check},
+    {"", "[options] FILE.capture", "check a launch that `warpsan gpu` has saved", check},
+    {"gpu", "[options] PROGRAM|FILE.cu ...", "run it on the real GPU, and replay what faults", run_on_gpu},
     {"build", "[options] -- COMMAND ...", "run make, cmake or pip, adding PTX and lines", build_project},
     {"report", "[options] REPORT.json|FOLDER...", "merge the reports of several runs", merge_reports, Words::files},
     {"suppress", "[options] PROGRAM|REPORT.json ...", "accept today's findings, in warpsan.toml", write_suppressions},

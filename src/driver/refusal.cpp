@@ -54,7 +54,7 @@ bool is_from_compiler(void* caller) {
 int refuse(const char* name, bool is_outdated, void* caller) {
   static auto& by_module = *new std::map<std::string, UnsupportedUse>;
   const char* module = module_at(caller);
-  const runtime::PythonLines lines(name);
+  const runtime::PythonLines lines(runtime::this_thread().is_within_call() ? nullptr : name);
   runtime::Call call(name, runtime::DefaultStream::legacy);
   if (!by_module.contains(module)) by_module.emplace(module, classify(module));
   call.runtime().channel.mark_used();

@@ -13,6 +13,7 @@
 #include "engine/run/order.h"
 #include "engine/run/watch.h"
 #include "memory/host_view.h"
+#include "support/align.h"
 
 namespace warpsan::engine {
 namespace {
@@ -82,6 +83,19 @@ Dim3 Launch::position_of(uint64_t block_index) const {
   const Dim3 outer = clusters.position_of(block_index / cluster.volume());
   const Dim3 inner = cluster.position_of(block_index % cluster.volume());
   return {outer.x * cluster.x + inner.x, outer.y * cluster.y + inner.y, outer.z * cluster.z + inner.z};
+}
+
+void Launch::choose_blocks(uint64_t first, uint64_t last) {
+  seed = 1;  // Any other order would number the blocks otherwise.
+  first_block = first;
+  end_block = std::min(last, grid.volume() - 1) + 1;
+  if (cluster.volume() <= 1) return;
+  // Clusters cut across rows and layers, so whole ones of those are taken.
+  uint64_t unit = cluster.x;
+  if (cluster.y > 1) unit = uint64_t{grid.x} * cluster.y;
+  if (cluster.z > 1) unit = uint64_t{grid.x} * grid.y * cluster.z;
+  first_block = first_block / unit * unit;
+  end_block = align_up(end_block, unit);
 }
 
 uint64_t Launch::blocks_together() const {

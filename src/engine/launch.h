@@ -53,6 +53,10 @@ struct Launch {
   Dim3 cluster;  ///< Zeros if it names none. It divides the grid.
   Inspector* inspector = nullptr;
 
+  uint64_t first_block = 0, end_block = UINT64_MAX;  ///< The others are left out.
+
+  /// Those from `first` to `last`, with x varying fastest, and the rest of their clusters.
+  void choose_blocks(uint64_t first, uint64_t last);
   /// Blocks are numbered cluster by cluster.
   Dim3 position_of(uint64_t block_index) const;
   /// How many blocks have to run at once.

@@ -193,6 +193,8 @@ void Channel::mark_used() {
   if (!state_->counters.used.load(std::memory_order_relaxed)) state_->counters.used = true;
 }
 
+void Channel::count_gpu_launch() { state_->counters.gpu_launches.fetch_add(1, std::memory_order_relaxed); }
+
 void Channel::describe(const Platform& platform) { state_->send(Topic::platform, platform); }
 
 const std::atomic<bool>& Channel::stop_requested() const { return state_->counters.stop_requested; }

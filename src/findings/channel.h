@@ -49,6 +49,8 @@ class Channel {
   void mark_attached();
   /// The program has made a CUDA call of its own. Cheap enough for every call.
   void mark_used();
+  /// A launch has gone to a real GPU.
+  void count_gpu_launch();
   /// The launcher shows the first list of devices, and the union of the other lists.
   void describe(const Platform& platform);
 

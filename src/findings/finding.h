@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "findings/device_evidence.h"
+#include "findings/gpu_evidence.h"
 #include "findings/host_evidence.h"
 #include "findings/library_evidence.h"
 #include "findings/machine_evidence.h"
@@ -48,7 +49,11 @@ using Evidence = std::variant<
     BadDeviceFree,
     DataRace,
     RaceCheckCutShort,
-    UnsupportedCode>;
+    UnsupportedCode,
+    RefusedCall,
+    GpuFault,
+    Replay,
+    Difference>;
 // clang-format on
 
 struct Finding {

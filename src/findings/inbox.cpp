@@ -94,6 +94,7 @@ Transcript Inbox::read() const {
   transcript.attached = counters.attached;
   transcript.used = counters.used;
   transcript.launches = counters.launches;
+  transcript.gpu_launches = counters.gpu_launches;
   transcript.lost_messages = counters.lost_records;
   return transcript;
 }

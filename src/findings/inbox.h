@@ -30,6 +30,7 @@ struct Transcript {
   Platform platform;
   bool attached = false, used = false;
   uint64_t launches = 0;
+  uint64_t gpu_launches = 0;
   uint64_t lost_messages = 0;  ///< Sent after the log was full.
   ScopeId only_scope = 0;      ///< From `read_scope`. The scopes before it are those around it, and are still open.
 };

@@ -22,6 +22,7 @@ constexpr const char* kIncludedVariable = "WARPSAN_KERNELS";
 constexpr const char* kExcludedVariable = "WARPSAN_EXCLUDED_KERNELS";
 constexpr const char* kSkippedVariable = "WARPSAN_LAUNCH_SKIP";
 constexpr const char* kMostLaunchesVariable = "WARPSAN_LAUNCH_COUNT";
+constexpr const char* kBlocksVariable = "WARPSAN_BLOCKS";
 constexpr const char* kTraceVariable = "WARPSAN_TRACE";
 constexpr const char* kEffectsVariable = "WARPSAN_EFFECTS";
 constexpr const char* kDigestsVariable = "WARPSAN_DIGESTS";
@@ -56,6 +57,8 @@ Options Options::from_environment() {
   options.streams = static_cast<StreamOrder>(number_in(kStreamsVariable).value_or(0));
   options.launches = {text_in(kIncludedVariable), text_in(kExcludedVariable), number_in(kSkippedVariable).value_or(0),
                       number_in(kMostLaunchesVariable).value_or(0)};
+  if (const std::vector<uint64_t> blocks = numbers_in(kBlocksVariable); blocks.size() == 2)
+    options.blocks = {blocks[0], blocks[1]};
   options.trace = number_in(kTraceVariable) == 1;
   options.effects = number_in(kEffectsVariable) == 1;
   options.wanted_digests = numbers_in(kDigestsVariable);
@@ -74,6 +77,7 @@ void Options::export_to_environment() const {
   setenv(kExcludedVariable, launches.excluded.c_str(), 1);
   set_number(kSkippedVariable, launches.skipped);
   set_number(kMostLaunchesVariable, launches.most);
+  setenv(kBlocksVariable, blocks ? fmt::format("{} {}", blocks->first, blocks->last).c_str() : "", 1);
   set_number(kTraceVariable, trace);
   set_number(kEffectsVariable, effects);
   setenv(kDigestsVariable, fmt::to_string(fmt::join(wanted_digests, " ")).c_str(), 1);

@@ -32,6 +32,11 @@ struct LaunchChoice {
   bool operator==(const LaunchChoice&) const = default;
 };
 
+/// Of a grid, numbered from 0 with x varying fastest.
+struct BlockChoice {
+  uint64_t first = 0, last = 0;
+};
+
 struct Options {
   std::vector<std::string> devices;  ///< Profile names, one for each GPU. Empty: one that can run the binary.
   std::string driver;                ///< As --driver has it. Empty: the profile's.
@@ -41,6 +46,7 @@ struct Options {
   std::optional<uint32_t> fill;  ///< The word that fresh memory holds, in place of warpsan's own.
   StreamOrder streams = StreamOrder::eager;
   LaunchChoice launches;
+  std::optional<BlockChoice> blocks;  ///< For a replay.
 
   // What to send to the launcher's feed.
   bool trace = false;

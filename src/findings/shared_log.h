@@ -24,7 +24,7 @@ class SharedLog {
 
   struct Counters {
     std::atomic<bool> attached, used, stop_requested;
-    std::atomic<uint64_t> launches, running_launches, findings, lost_records;
+    std::atomic<uint64_t> launches, gpu_launches, running_launches, findings, lost_records;
     std::atomic<uint64_t> scope_news;  ///< Sightings and expectations: what can make a test fail.
 
     // Of the latest launch. They are only for show, so a reader may get parts of two.

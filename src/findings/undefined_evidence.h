@@ -28,7 +28,16 @@ struct UndefinedSource {
 };
 
 struct UndefinedUse {
-  enum class As : uint8_t { branch, address, argument, synchronization, host_copy, host_memory, host_read };
+  enum class As : uint8_t {
+    branch,
+    address,
+    argument,
+    synchronization,
+    host_copy,
+    host_memory,
+    host_read,
+    replay_result
+  };
 
   As as = As::branch;
   UndefinedSource source;

@@ -33,6 +33,7 @@ constexpr uint64_t kRegionBytes = 1ULL << 38;
 constexpr uint64_t kWideSlot = 256 << 20;
 constexpr uint64_t kNarrowSlot = 1 << 20;
 constexpr uint64_t kMostWideSlots = 16384;
+constexpr uint64_t kVastSlot = 1ULL << 37, kMostVastSlots = 128;
 
 // Opening part of a slot to the host adds two mappings, and Linux allows about 65,000. Beyond this many, pinned and
 // managed memory goes into slots that are open as a whole, where the host's stray accesses are not noticed.
@@ -162,7 +163,8 @@ struct AddressSpace::State {
   SlotShape shape_for(const findings::Object& object) const {
     const bool open = is_open_to_host(object.kind) && live_host_slots >= kMostGuardedHostSlots;
     const bool narrow = object.kind == ObjectKind::device_heap || live_slots >= kMostWideSlots;
-    const uint64_t closed_span = narrow ? kNarrowSlot : kWideSlot;
+    const uint64_t wide_span = spacing == Spacing::vast && live_slots < kMostVastSlots ? kVastSlot : kWideSlot;
+    const uint64_t closed_span = narrow ? kNarrowSlot : wide_span;
     return {std::bit_ceil(std::max(open ? kOpenSlot : closed_span, 4 * object.size)), open};
   }
 
@@ -193,6 +195,7 @@ struct AddressSpace::State {
     return nearest_adopted(address);
   }
 
+  Spacing spacing = Spacing::usual;
   mutable std::shared_mutex mutex;
   Regions closed_regions{PROT_NONE};
   Regions open_regions{PROT_READ | PROT_WRITE};
@@ -204,7 +207,7 @@ struct AddressSpace::State {
   uint64_t last_id = 0;
 };
 
-AddressSpace::AddressSpace() : state_(std::make_unique<State>()) {}
+AddressSpace::AddressSpace(Spacing spacing) : state_(std::make_unique<State>()) { state_->spacing = spacing; }
 AddressSpace::~AddressSpace() = default;
 
 std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {

@@ -14,7 +14,10 @@ namespace warpsan::memory {
 /// again for a long time, so that a stale pointer still leads to the allocation that it came from.
 class AddressSpace {
  public:
-  AddressSpace();
+  /// `vast` is for a few allocations, which any 32-bit index should still lead back to.
+  enum class Spacing : bool { usual, vast };
+
+  explicit AddressSpace(Spacing spacing = Spacing::usual);
   ~AddressSpace();
   AddressSpace(const AddressSpace&) = delete;
   AddressSpace& operator=(const AddressSpace&) = delete;

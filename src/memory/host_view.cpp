@@ -49,9 +49,9 @@ void fill_fresh(std::byte* to, uint64_t offset, uint64_t bytes) {
   fill_with_word(to, bytes, std::rotr(fill_word, static_cast<int>(offset % 4 * 8)));
 }
 
-void absorb_host_writes(Allocation& allocation, uint64_t begin, uint64_t end) {
+void absorb_writes(Allocation& allocation, uint64_t begin, uint64_t end) {
   uint8_t* shadow = allocation.defined.shadow();
-  if (shadow == nullptr || !is_filled(allocation)) return;
+  if (shadow == nullptr) return;
   const auto* words = reinterpret_cast<const uint32_t*>(allocation.data);
   const bool takes_two = allocation.size() > kLargestWithLoneFreshWords;
   const uint64_t last = divide_up(std::min(end, allocation.size()), 4);
@@ -68,6 +68,10 @@ void absorb_host_writes(Allocation& allocation, uint64_t begin, uint64_t end) {
       if (!is_fresh && !is_known(shadow[i])) shadow[i] = Definedness::kDefined;
     }
   }
+}
+
+void absorb_host_writes(Allocation& allocation, uint64_t begin, uint64_t end) {
+  if (is_filled(allocation)) absorb_writes(allocation, begin, end);
 }
 
 /// A shadow slows every access. So if a few words show that the host has written more than kernels have read, all of it
@@ -195,10 +199,14 @@ void absorb_host_writes_near(Allocation& allocation, uint64_t offset) {
   absorb_host_writes(allocation, offset / reach * reach, offset / reach * reach + reach);
 }
 
-std::optional<UndefinedUse> hand_to_host(Allocation& allocation) {
-  absorb_unread_host_writes(allocation);
-  Definedness& defined = allocation.defined;
-  if (!is_open_to_host(allocation) || !defined.has_taints()) return std::nullopt;
+void absorb_all_but_fresh_words(Allocation& allocation) {
+  absorb_writes(allocation, 0, allocation.size());
+  allocation.defined.refresh();
+}
+
+std::optional<UndefinedUse> worst_stored_value(const Allocation& allocation, UndefinedUse::As as) {
+  const Definedness& defined = allocation.defined;
+  if (!defined.has_taints()) return std::nullopt;
   std::optional<UndefinedUse> worst;
   int worst_gravity = 0;
   uint64_t undefined_bytes = 0;
@@ -206,16 +214,24 @@ std::optional<UndefinedUse> hand_to_host(Allocation& allocation) {
   for_each_undefined(defined, 0, allocation.size(), [&](uint64_t offset, uint64_t count) {
     if (reader.move_to(offset) && gravity(reader.taint()) > worst_gravity) {
       worst_gravity = gravity(reader.taint());
-      worst = use_at_host(UndefinedUse::As::host_memory, reader.taint(), allocation, offset);
+      worst = use_at_host(as, reader.taint(), allocation, offset);
     }
     if (reader.taint().source != 0) undefined_bytes += count;
   });
+  if (worst) std::tie(worst->bytes, worst->undefined_bytes) = std::pair(allocation.size(), undefined_bytes);
+  return worst;
+}
+
+std::optional<UndefinedUse> hand_to_host(Allocation& allocation) {
+  absorb_unread_host_writes(allocation);
+  Definedness& defined = allocation.defined;
+  if (!is_open_to_host(allocation) || !defined.has_taints()) return std::nullopt;
+  std::optional<UndefinedUse> worst = worst_stored_value(allocation, UndefinedUse::As::host_memory);
   uint8_t* shadow = defined.shadow();
   std::replace_if(
       shadow, shadow + divide_up(allocation.size(), 4), [](uint8_t word) { return word > Definedness::kDefined; },
       Definedness::kDefined);
   defined.forget_taints();
-  if (worst) std::tie(worst->bytes, worst->undefined_bytes) = std::pair(allocation.size(), undefined_bytes);
   return worst;
 }
 

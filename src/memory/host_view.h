@@ -22,6 +22,12 @@ void start_definedness(Allocation& allocation);
 /// Learns what the host has written in the page around `offset`. Does nothing for device memory.
 void absorb_host_writes_near(Allocation& allocation, uint64_t offset);
 
+/// For memory of any kind whose bytes come from outside, where it started filled with kFreshWord.
+void absorb_all_but_fresh_words(Allocation& allocation);
+
+/// The gravest of the undefined values that kernels have stored there, unless all may be padding.
+std::optional<findings::UndefinedUse> worst_stored_value(const Allocation& allocation, findings::UndefinedUse::As as);
+
 /// After a launch or a copy: reports an undefined result that was left in memory that the host can read. The host may
 /// then overwrite it unseen, so it is followed no further.
 std::optional<findings::UndefinedUse> hand_to_host(Allocation& allocation);

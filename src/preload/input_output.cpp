@@ -11,7 +11,7 @@
 
 namespace {
 
-using warpsan::runtime::CallName;
+using warpsan::CallName;
 using warpsan::runtime::SystemBuffer;
 
 enum class Buffer : bool { read, written };

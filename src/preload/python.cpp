@@ -5,10 +5,8 @@
 #include <utility>
 
 #include "preload/jit/saved_sources.h"
-#include "runtime/entry_points.h"
 #include "runtime/host/python_api.h"
 #include "runtime/host/python_lines.h"
-#include "runtime/runtime.h"
 
 namespace warpsan::preload {
 namespace {
@@ -63,14 +61,6 @@ const char* warpsan_python_cache_folder() { return lend(frameworks_folder().valu
 const char* warpsan_python_save_source(const char* name, const char* text) { return lend(save_source(name, text)); }
 
 void warpsan_python_note(const char* text) { findings::Channel::instance().note(text); }
-
-/// Null if the runtime has no such function. If `*unsupported_name` is set, it must be the only argument.
-const void* warpsan_python_runtime_function(const char* name, int version, const char** unsupported_name) {
-  runtime::Runtime::instance().version = version;
-  const runtime::Replacement replacement = runtime::replacement_for(name, version).value_or(runtime::Replacement{});
-  *unsupported_name = replacement.unsupported_name;
-  return replacement.function;
-}
 }
 #pragma GCC visibility pop
 

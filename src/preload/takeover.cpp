@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
-#include <set>
-#include <utility>
 #include <vector>
 
 #include "preload/code_patch.h"
 #include "preload/jit/wrapping.h"
 #include "preload/libraries.h"
+#include "preload/modules.h"
 #include "runtime/call.h"
 #include "runtime/entry_points.h"
 #include "runtime/host/elf_file.h"
@@ -95,35 +93,10 @@ void take_over(const Module& module) {
   take_over_libraries(module, functions, std::ranges::count_if(file.symbols(), is_function));
 }
 
-/// Which modules have been looked at. A library that is closed and opened again must be taken over again.
-class Modules {
- public:
-  std::vector<Module> take_new() {
-    const std::scoped_lock lock(mutex_);
-    dl_iterate_phdr(visit, this);
-    return std::exchange(new_, {});
-  }
-
- private:
-  static int visit(dl_phdr_info* info, size_t /*size*/, void* self) {
-    auto& modules = *static_cast<Modules*>(self);
-    Module module{info->dlpi_name, info->dlpi_addr};
-    if (std::exchange(modules.closed_, info->dlpi_subs) != info->dlpi_subs) modules.seen_.clear();
-    if (modules.seen_.insert(module).second) modules.new_.push_back(std::move(module));
-    return 0;
-  }
-
-  std::mutex mutex_;
-  std::set<Module> seen_;
-  std::vector<Module> new_;
-  uint64_t closed_ = 0;
-};
-
 }  // namespace
 
 void take_over_runtimes() {
-  static auto& modules = *new Modules;
-  for (const Module& module : modules.take_new()) take_over(module);
+  for (const Module& module : new_modules()) take_over(module);
 }
 
 }  // namespace warpsan::preload

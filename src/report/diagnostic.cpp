@@ -17,7 +17,7 @@ constexpr auto kKindNames = std::to_array<std::string_view>({
     "data-race",     "stream-race",        "barrier-divergence", "warp-mask",
     "deadlock",      "device-assert",      "launch-config",      "no-kernel-image",
     "bad-copy",      "lifecycle",          "api-error",          "unmet-expectation",
-    "unsupported",
+    "gpu-fault",     "difference",         "unsupported",
 });
 static_assert(kKindNames.size() == static_cast<size_t>(Kind::unsupported) + 1);
 

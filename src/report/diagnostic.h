@@ -41,6 +41,8 @@ enum class Kind : uint8_t {
   lifecycle,
   api_error,
   unmet_expectation,
+  gpu_fault,
+  difference,
   unsupported,
 };
 

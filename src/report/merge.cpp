@@ -33,6 +33,7 @@ void Merger::add(Report run) {
   add_missing(all_.platform.code_targets, run.platform.code_targets);
   add_missing(all_.platform.cannot_run_on, run.platform.cannot_run_on);
   all_.launches += run.launches;
+  all_.gpu_launches += run.gpu_launches;
   if (all_.programs.empty()) all_.unused_suppressions = run.unused_suppressions;
   std::erase_if(all_.unused_suppressions,
                 [&](const std::string& place) { return !contains(run.unused_suppressions, place); });

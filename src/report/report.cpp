@@ -10,6 +10,7 @@
 #include "report/explain/driver_terms.h"
 #include "report/explain/explain.h"
 #include "report/explain/host_machine.h"
+#include "report/gpu_links.h"
 #include "report/header_libraries.h"
 #include "report/pictures.h"
 #include "report/python/advice.h"
@@ -80,10 +81,11 @@ Report build_report(const findings::Transcript& transcript, Sources& sources) {
 
 Report build_report(const findings::Transcript& transcript, Symbolizer& symbolizer, Sources& sources) {
   Scopes scopes(transcript);
+  const GpuLinks links(transcript);
   Causes causes, expected;
   std::map<findings::FindingId, size_t> positions;
   for (const auto& [id, finding] : transcript.findings) {
-    if (is_harmless(id, transcript, {symbolizer, sources, finding.message.launch})) continue;
+    if (links.is_folded(id) || is_harmless(id, transcript, {symbolizer, sources, finding.message.launch})) continue;
     Diagnostic diagnostic = diagnose(finding.message, symbolizer, sources);
     Scopes::Share share = scopes.share_of(id, diagnostic.kind);
     if (share.expected != 0) {
@@ -97,6 +99,7 @@ Report build_report(const findings::Transcript& transcript, Symbolizer& symboliz
     diagnostic.tests = std::move(share.tests);
     positions[id] = causes.add(std::move(diagnostic));
   }
+  links.apply(causes, positions);
   for (Diagnostic& unmet : scopes.unmet_expectations()) causes.add(std::move(unmet));
   for (const auto& [consequence, times] : transcript.consequences) {
     const auto cause = positions.find(consequence.cause);
@@ -109,6 +112,7 @@ Report build_report(const findings::Transcript& transcript, Symbolizer& symboliz
                 .notes = transcript.notes,
                 .platform = transcript.platform,
                 .launches = transcript.launches,
+                .gpu_launches = transcript.gpu_launches,
                 .suppressed = expected.take()};
   if (transcript.lost_messages != 0) {
     report.failures.push_back(fmt::format("there was no room for the last {}; fix those above and run again",

@@ -16,7 +16,8 @@ struct Report {
   std::vector<std::string> notes;
   std::vector<std::string> failures;  ///< Why the check is incomplete, apart from `unsupported` findings.
   findings::Platform platform;
-  uint64_t launches = 0;
+  uint64_t launches = 0;              ///< On the emulator.
+  uint64_t gpu_launches = 0;          ///< On a real GPU.
   std::vector<std::string> programs;  ///< One for each run.
   std::vector<Diagnostic> suppressed;
   std::vector<std::string> unused_suppressions;  ///< Where they are written.

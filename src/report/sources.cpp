@@ -17,11 +17,17 @@ using syntax::trim;
 constexpr uintmax_t kLargestSource = 64 << 20;
 constexpr uint32_t kLongestCall = 12;  ///< In lines.
 
+std::map<std::string, std::string>& supplied_sources() {
+  static std::map<std::string, std::string> by_path;
+  return by_path;
+}
+
 /// Without a byte-order mark, and with a line feed after every line.
 std::string read_source(const std::string& path) {
+  const bool is_supplied = supplied_sources().contains(path);
   std::error_code error;
-  if (std::filesystem::file_size(path, error) > kLargestSource) return {};
-  std::string text = contents_of_file(path);
+  if (!is_supplied && std::filesystem::file_size(path, error) > kLargestSource) return {};
+  std::string text = is_supplied ? supplied_sources()[path] : contents_of_file(path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   return text;
@@ -72,6 +78,8 @@ std::string_view declared_type(std::string_view code) {
 }
 
 }  // namespace
+
+void supply_source(const std::string& path, std::string text) { supplied_sources()[path] = std::move(text); }
 
 SourceFile::SourceFile(std::string path)
     : path_(std::move(path)),

@@ -71,6 +71,9 @@ class SourceFile {
   mutable std::map<std::string, std::vector<Use>, std::less<>> uses_;
 };
 
+/// From now on the file is taken to hold this text, as it did when a capture was made.
+void supply_source(const std::string& path, std::string text);
+
 class Sources {
  public:
   const SourceFile& file(const std::string& path) { return files_.try_emplace(path, path).first->second; }

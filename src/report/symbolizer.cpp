@@ -23,25 +23,15 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-bool is_warpsan(const std::string& module) { return module.ends_with("/libwarpsan.so"); }
-
-bool is_system_library(const std::string& module) {
-  return starts_with_any(fs::path(module).filename().string(),
-                         {"libc.so", "libm.so", "ld-linux", "libstdc++.so", "libc++", "libgcc_s.so", "libgomp.so",
-                          "libomp", "libasan.so", "libtsan.so", "libclang_rt.", "libcudart.so", "linux-vdso"});
+bool is_warpsan(const std::string& module) {
+  return module.ends_with("/libwarpsan.so") || module.ends_with("/libwarpsan-gpu.so");
 }
 
-bool is_library_file(const std::string& file) {
-  if (python::is_framework_file(file)) return true;
-  if (starts_with_any(file, {"/usr/include/", "/usr/lib/", "/usr/local/cuda"}) || file.ends_with(".cudafe1.stub.c") ||
-      file.find("/include/c++/") != std::string::npos) {
-    return true;
-  }
-  std::error_code unreadable;
-  for (fs::path folder = fs::path(file).parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-    if (folder.filename() == "include" && fs::exists(folder / "cuda_runtime_api.h", unreadable)) return true;
-  }
-  return false;
+bool is_system_library(const std::string& module) {
+  return starts_with_any(
+      fs::path(module).filename().string(),
+      {"libc.so", "libm.so", "ld-linux", "libstdc++.so", "libc++", "libgcc_s.so", "libgomp.so", "libomp", "libasan.so",
+       "libtsan.so", "libclang_rt.", "libcudart.so", "libcuda.so", "linux-vdso"});
 }
 
 bool is_launch_stub(std::string_view function) { return function.find("__device_stub_") != std::string_view::npos; }
@@ -51,8 +41,9 @@ bool is_library_function(const Frame& frame) {
   const bool is_cuda_call =
       name.size() > 4 && name.starts_with("cuda") && std::isupper(static_cast<unsigned char>(name[4])) != 0;
   return name == "_start" || is_launch_stub(name) || (is_cuda_call && frame.line == 0) ||
-         starts_with_any(name, {"std::", "__gnu_cxx::", "thrust::", "cub::", "cuda::std::", "cuda::__",
-                                "cooperative_groups::", "__cuda", "__nv_", "__sti__", "_GLOBAL__sub_"});
+         starts_with_any(name,
+                         {"std::", "__gnu_cxx::", "thrust::", "cub::", "cuda::std::", "cuda::__",
+                          "cooperative_groups::", "__cuda", "libcudart_static_", "__nv_", "__sti__", "_GLOBAL__sub_"});
 }
 
 bool is_test_runner(const Frame& frame) {
@@ -74,6 +65,19 @@ bool is_host_side_of_kernel(const Frame& frame, const std::string& stub) {
 }
 
 }  // namespace
+
+bool is_library_file(const std::string& file) {
+  if (python::is_framework_file(file)) return true;
+  if (starts_with_any(file, {"/usr/include/", "/usr/lib/", "/usr/local/cuda"}) || file.ends_with(".cudafe1.stub.c") ||
+      file.find("/include/c++/") != std::string::npos) {
+    return true;
+  }
+  std::error_code unreadable;
+  for (fs::path folder = fs::path(file).parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (folder.filename() == "include" && fs::exists(folder / "cuda_runtime_api.h", unreadable)) return true;
+  }
+  return false;
+}
 
 const DebugInfo& Symbolizer::debug_info(const std::string& module) {
   return modules_.try_emplace(module, module).first->second;

@@ -16,6 +16,9 @@
 
 namespace warpsan::report {
 
+/// Whether it is the system's, the toolkit's or a framework's, and so not the user's.
+bool is_library_file(const std::string& file);
+
 class Symbolizer {
  public:
   /// Opens no file until a place is asked for.

@@ -107,7 +107,8 @@ cudaError_t Call::run(const char* name, DefaultStream default_stream, Body body,
     return cudaSuccess;
   }
   const HiddenFromProgram hidden;
-  const PythonLines lines(driver != nullptr ? driver->name : name);
+  const char* called = driver != nullptr ? driver->name : name;
+  const PythonLines lines(this_thread().is_within_call() ? nullptr : called);
   Call call(driver != nullptr ? driver->name : name, driver != nullptr ? driver->default_stream : default_stream);
   std::optional<CallTrace> trace;
   if (call.runtime_.options.trace && !call.is_nested_) call.trace_ = &trace.emplace(call, arguments);

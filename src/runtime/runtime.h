@@ -39,6 +39,8 @@ struct ThreadState {
   bool in_host_function = false;
   bool in_call = false;                ///< It holds the lock, and runs warpsan's code.
   findings::StackId kernel_stack = 0;  ///< While it answers a kernel's call.
+
+  bool is_within_call() const { return in_call || in_host_function; }
 };
 
 ThreadState& this_thread();

@@ -219,7 +219,7 @@ report::Variation Comparison::judge(const Record& first_again, const Record& var
   if (chosen != suspects.end()) {
     // Partial sums that are cut differently have nothing in common.
     const bool is_recut = variation.outcome == Outcome::rounding && is_resized(*chosen->mismatch);
-    variation.first = locator.describe(*chosen->mismatch, is_recut ? ValueDifference{} : chosen->values);
+    variation.first = locator.describe(*chosen->mismatch, is_recut ? findings::ValueDifference{} : chosen->values);
     variation.first->nature = variation.outcome == Outcome::rounding ? Nature::rounding : chosen->nature;
   }
   for (const Diagnostic& cause : causes_) {

@@ -43,7 +43,7 @@ class Comparison {
  private:
   struct Suspect {
     const Mismatch* mismatch;
-    ValueDifference values;
+    findings::ValueDifference values;
     report::FirstDifference::Nature nature;
     bool is_explained;
   };

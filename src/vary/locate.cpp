@@ -11,7 +11,7 @@ namespace warpsan::vary {
 using findings::Effect;
 using report::Focus;
 
-ElementType Locator::element_type(const Mismatch& mismatch) {
+findings::ElementType Locator::element_type(const Mismatch& mismatch) {
   // A copy knows nothing of types, but a kernel that writes the buffer does.
   const Effect* typed = &mismatch.series->first;
   for (const auto& [key, series] : first_.record.series) {
@@ -24,7 +24,7 @@ ElementType Locator::element_type(const Mismatch& mismatch) {
   return {.bytes = typed->element_bytes != 0 ? typed->element_bytes : 4};
 }
 
-report::FirstDifference Locator::describe(const Mismatch& mismatch, const ValueDifference& values) {
+report::FirstDifference Locator::describe(const Mismatch& mismatch, const findings::ValueDifference& values) {
   Effect effect = mismatch.series->first;
   effect.object.size = mismatch.first->object_bytes;
   if (effect.launch)

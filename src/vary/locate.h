@@ -1,10 +1,10 @@
 // Puts a mismatch in terms of the program: which launch, which buffer, which elements.
 #pragma once
 
+#include "findings/value_difference.h"
 #include "report/symbolizer.h"
 #include "report/variation.h"
 #include "vary/trial.h"
-#include "vary/values.h"
 
 namespace warpsan::vary {
 
@@ -13,9 +13,9 @@ class Locator {
   /// The mismatches are of this run against another.
   Locator(const Trial& first, report::Sources& sources) : first_(first), sources_(sources), symbolizer_(first.stacks) {}
 
-  ElementType element_type(const Mismatch& mismatch);
+  findings::ElementType element_type(const Mismatch& mismatch);
   /// Leaves the nature of the difference to the caller.
-  report::FirstDifference describe(const Mismatch& mismatch, const ValueDifference& values);
+  report::FirstDifference describe(const Mismatch& mismatch, const findings::ValueDifference& values);
 
  private:
   const Trial& first_;

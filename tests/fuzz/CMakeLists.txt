@@ -17,6 +17,7 @@ function(warpsan_fuzzer name)
   endif()
 endfunction()
 
+warpsan_fuzzer(capture COMPONENTS capture)
 warpsan_fuzzer(elf COMPONENTS fatbin device
   SOURCES cli/run/programs.cpp doctor/binary.cpp doctor/elf_object.cpp doctor/provenance.cpp runtime/host/elf_file.cpp)
 warpsan_fuzzer(expression COMPONENTS values)

@@ -62,7 +62,7 @@ int merge_reports(const CommandLine& line) {
   if (line.words.empty()) throw Failure("name the reports that `warpsan --json` wrote, or their folder");
   report::Sources sources;
   report::Report report = merged(line, sources);
-  if (report.launches == 0 && line.required.value_or(Required::launch) == Required::launch)
+  if (report.launches + report.gpu_launches == 0 && line.required.value_or(Required::launch) == Required::launch)
     report.failures.emplace_back("no run launched a kernel; have the tests skipped themselves?");
   const int status = Outputs(line).write(report, sources, status_for(report, 0));
   std::FILE* text = line.json_path == "-" || line.sarif_path == "-" || line.html_path == "-" ? stderr : stdout;

@@ -52,6 +52,25 @@ void append_to_variable(const char* name, const std::string& item) {
   setenv(name, (old != nullptr && *old != '\0' ? fmt::format("{}:{}", old, item) : item).c_str(), 1);
 }
 
+/// Gives the path by which it is loaded.
+std::string preload(const char* name) {
+  std::string library = library_folder() / name;
+  if (access(library.c_str(), R_OK) != 0)
+    throw Failure("cannot open {}, which is a part of warpsan: {}", library, std::strerror(errno));
+  // LD_PRELOAD splits at spaces and colons, expands `$`, and has no quoting. The wheel's libraries lie in the folder.
+  if (library.find_first_of(" :$") != std::string::npos) {
+    const int folder = open(library_folder().c_str(), O_PATH | O_CLOEXEC);
+    library = fmt::format("/proc/{}/fd/{}/{}", getpid(), folder, name);
+  }
+#ifdef WARPSAN_SANITIZER_RUNTIME
+  append_to_variable("LD_PRELOAD", WARPSAN_SANITIZER_RUNTIME);
+#endif
+  append_to_variable("LD_PRELOAD", library);
+  // GCC's AddressSanitizer insists on being loaded first, to be sure of replacing malloc. warpsan leaves malloc alone.
+  append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  return library;
+}
+
 }  // namespace
 
 fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
@@ -93,22 +112,14 @@ fs::path find_checkable_program(const std::string& name) {
   return *path;
 }
 
+void preload_gpu_library() {
+  const std::string library = preload("libwarpsan-gpu.so");
+  setenv("CUDA_INJECTION64_PATH", library.c_str(), 0);
+}
+
 void preload_library() {
-  std::string library = library_folder() / "libwarpsan.so";
-  if (access(library.c_str(), R_OK) != 0)
-    throw Failure("cannot open {}, which is a part of warpsan: {}", library, std::strerror(errno));
-  setenv("NVTX_INJECTION64_PATH", library.c_str(), 0);
-  // LD_PRELOAD splits at spaces and colons, expands `$`, and has no quoting. The wheel's libraries lie in the folder.
-  if (library.find_first_of(" :$") != std::string::npos) {
-    const int folder = open(library_folder().c_str(), O_PATH | O_CLOEXEC);
-    library = fmt::format("/proc/{}/fd/{}/libwarpsan.so", getpid(), folder);
-  }
-#ifdef WARPSAN_SANITIZER_RUNTIME
-  append_to_variable("LD_PRELOAD", WARPSAN_SANITIZER_RUNTIME);
-#endif
-  append_to_variable("LD_PRELOAD", library);
-  // GCC's AddressSanitizer insists on being loaded first, to be sure of replacing malloc. warpsan leaves malloc alone.
-  append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  const std::string library = preload("libwarpsan.so");
+  setenv("NVTX_INJECTION64_PATH", (library_folder() / "libwarpsan.so").c_str(), 0);
   // A machine with a driver has NVML, whose many other functions a program may need.
   if (access("/dev/nvidiactl", F_OK) != 0 && access("/dev/dxg", F_OK) != 0)
     append_to_variable("LD_LIBRARY_PATH", fs::path(library).replace_filename("nvml"));

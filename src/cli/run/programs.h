@@ -21,5 +21,7 @@ std::filesystem::path find_checkable_program(const std::string& name);
 
 /// Makes the programs started from now on load libwarpsan.so. Throws Failure.
 void preload_library();
+/// The same for libwarpsan-gpu.so, which leaves them the real driver.
+void preload_gpu_library();
 
 }  // namespace warpsan::cli

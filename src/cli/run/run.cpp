@@ -10,6 +10,7 @@
 
 #include "cli/failure.h"
 #include "cli/options.h"
+#include "cli/run/captures.h"
 #include "cli/run/devices.h"
 #include "cli/run/programs.h"
 #include "cli/run/progress.h"
@@ -89,10 +90,12 @@ std::optional<std::string> what_is_lacking(const Target& target, const findings:
                                                         : "`{}` is not a CUDA program, and started none"),
                        target.name());
   }
-  if (required == Required::launch && transcript.launches == 0)
+  if (required == Required::launch && transcript.launches + transcript.gpu_launches == 0)
     return fmt::format("`{}` launched no kernel; have its tests skipped themselves?", target.name());
   return std::nullopt;
 }
+
+}  // namespace
 
 Ending run_to_the_end(const Target& target, const RunSettings& settings, findings::Inbox& inbox) {
   std::optional<findings::FeedReader> feed;
@@ -112,16 +115,21 @@ Ending run_to_the_end(const Target& target, const RunSettings& settings, finding
   return ending;
 }
 
-}  // namespace
-
-Target::Target(const CommandLine& line) : name_(line.words.front()) {
+Target::Target(const CommandLine& line, Venue venue) : name_(line.words.front()) {
   for (const std::string& word : line.words) description_ += (description_.empty() ? "" : " ") + shell_word(word);
-  if (line.options.devices.empty()) adopt_local_machine();
-  command_ = is_source_file(name_)
-                 ? build(line.words, target_flags(line.options.devices, line.plan.devices), folder_.emplace().path())
-                 : line.words;
+  if (is_capture(name_)) {
+    command_ = open_capture(line.words);
+  } else {
+    if (line.options.blocks && venue == Venue::emulator)
+      throw Failure("--blocks is for `warpsan gpu`, and for captures");
+    const std::vector<std::string> devices = venue == Venue::gpu ? std::vector<std::string>{} : line.options.devices;
+    if (devices.empty()) adopt_local_machine();
+    command_ = is_source_file(name_)
+                   ? build(line.words, target_flags(devices, line.plan.devices), folder_.emplace().path())
+                   : line.words;
+  }
   program_ = find_checkable_program(command_.front());
-  preload_library();
+  venue == Venue::gpu ? preload_gpu_library() : preload_library();
 }
 
 RunSettings settings_of(const CommandLine& line) {
@@ -136,8 +144,9 @@ int status_for(const report::Report& report, int program_status) {
 
 Run run_once(const Target& target, const RunSettings& settings, report::Sources& sources) {
   findings::Inbox inbox;
-  Run run{.ending = run_to_the_end(target, settings, inbox), .transcript = inbox.read()};
-  const findings::Transcript& transcript = run.transcript;
+  Run run{.ending = run_to_the_end(target, settings, inbox)};
+  if (run.ending.cause == Ending::Cause::exit || run.ending.cause == Ending::Cause::signal) settings.follow_up(inbox);
+  const findings::Transcript& transcript = run.transcript = inbox.read();
   report::Report& report = run.report = report::build_report(transcript, sources);
   report.programs = {target.description()};
   report::suppress(report, settings.suppressions, sources);

@@ -18,11 +18,15 @@ namespace warpsan::cli {
 
 inline constexpr int kFoundErrorsStatus = 66;
 
-/// The program that a command line names, built if it is source. A process of warpsan's has one at most.
+/// What runs the kernels.
+enum class Venue : bool { emulator, gpu };
+
+/// The program that a command line names, built if it is source; or the one that replays a capture.
+/// A process of warpsan's has one at most.
 class Target {
  public:
   /// Throws Failure.
-  explicit Target(const CommandLine& line);
+  explicit Target(const CommandLine& line, Venue venue = Venue::emulator);
 
   const std::string& name() const { return name_; }
   /// With its arguments.
@@ -46,6 +50,8 @@ struct RunSettings {
   std::function<findings::Listener&(const findings::Inbox&)> listener;
   /// Runs in the new process, before the program: to redirect its streams, for example.
   std::function<void()> prepare = [] {};
+  /// Runs once the program has ended by itself, and may add to its findings.
+  std::function<void(findings::Inbox&)> follow_up = [](findings::Inbox&) {};
   bool is_quiet = false;  ///< Says nothing of findings while it runs.
 };
 
@@ -61,7 +67,8 @@ struct Run {
   int status = 0;  ///< warpsan's own, if this were all.
 };
 
-/// Throws Failure.
+/// Throws Failure, as does the next.
+Ending run_to_the_end(const Target& target, const RunSettings& settings, findings::Inbox& inbox);
 Run run_once(const Target& target, const RunSettings& settings, report::Sources& sources);
 
 }  // namespace warpsan::cli

@@ -54,7 +54,7 @@ EntryPoint plain(std::string_view symbol, CUresult (*function)(Arguments...)) {
 const void* runtime_function(std::string_view name, int version);
 
 /// Runs a function of the runtime as a step of this call. Integers are widened, so they suit a parameter of any size.
-template <runtime::CallName Name, typename... Arguments>
+template <CallName Name, typename... Arguments>
 void forward(Call& call, Arguments... arguments) {
   static const void* const function = runtime_function(Name.text, runtime::kCuda12);
   const runtime::DriverCall step{.part_of = &call};

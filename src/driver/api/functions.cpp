@@ -131,7 +131,7 @@ void launch_cooperative(Call& call, const void* kernel, unsigned grid_x, unsigne
                                          listed, shared_bytes, stream);
 }
 
-template <runtime::CallName Name>
+template <CallName Name>
 void ask_about_clusters(Call& call, int* answer, const void* kernel, const CUlaunchConfig* config) {
   const cudaLaunchConfig_t converted = runtime_config(call, config);
   forward<Name>(call, answer, kernel, &converted);

@@ -5,8 +5,6 @@
 namespace warpsan::driver {
 namespace {
 
-using runtime::CallName;
-
 /// CUDA_KERNEL_NODE_PARAMS starts as the runtime's does.
 struct KernelNode {
   cudaKernelNodeParams common;

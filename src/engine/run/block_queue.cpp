@@ -26,12 +26,13 @@ uint64_t blocks_in(Seconds time, Seconds time_per_block) {
 }  // namespace
 
 BlockQueue::BlockQueue(const Launch& launch, unsigned workers)
-    : total_(launch.grid.volume()),
+    : total_(std::min(launch.grid.volume(), launch.end_block)),
       together_(launch.blocks_together()),
       workers_(workers),
       counts_residents_(launch.kernel->traced_lines->polls_global_memory()),
       most_residents_at_once_(
           std::clamp(std::min(total_ / 16, launch.resident_blocks / 4) / workers, together_, kMostResidentsAtOnce)),
+      next_(launch.first_block),
       vacancies_(std::max(launch.resident_blocks, together_)) {}
 
 uint64_t BlockQueue::fair_share(Seconds time_per_block) const {

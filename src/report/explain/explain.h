@@ -39,4 +39,9 @@ Diagnostic explain(const findings::DataRace& race, const Context& context);
 Diagnostic explain(const findings::RaceCheckCutShort& evidence, const Context& context);
 Diagnostic explain(const findings::UnsupportedCode& code, const Context& context);
 
+Diagnostic explain(const findings::RefusedCall& refused, const Context& context);
+Diagnostic explain(const findings::GpuFault& fault, const Context& context);
+Diagnostic explain(const findings::Replay& replay, const Context& context);
+Diagnostic explain(const findings::Difference& difference, const Context& context);
+
 }  // namespace warpsan::report

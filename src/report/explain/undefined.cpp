@@ -15,7 +15,9 @@ using findings::UndefinedUse;
 using As = UndefinedUse::As;
 using SourceKind = UndefinedSource::Kind;
 
-bool reaches_host(const UndefinedUse& use) { return use.as == As::host_copy || use.as == As::host_memory; }
+bool reaches_host(const UndefinedUse& use) {
+  return use.as == As::host_copy || use.as == As::host_memory || use.as == As::replay_result;
+}
 
 std::string subject(const UndefinedSource& source, const Context& context) {
   if (source.kind == SourceKind::absent_lane)
@@ -36,6 +38,8 @@ std::string_view effect(const UndefinedUse& use) {
       return "is passed to printf, malloc, free or a CUDA call";
     case As::synchronization:
       return "decides how threads synchronise";
+    case As::replay_result:
+      return use.computed ? "goes into a result of the launch" : "is copied to a result of the launch";
     default:
       return use.computed ? "goes into a result that reaches the host" : "is copied to the host";
   }
@@ -164,6 +168,10 @@ Diagnostic explain(const UndefinedUse& use, const Context& context) {
       .count = use.count,
       .unit = "use"};
   if (reaches_host(use) && !use.computed && use.undefined_bytes != use.bytes) diagnostic.severity = Severity::warning;
+  if (use.as == As::replay_result) {
+    diagnostic.severity = Severity::warning;
+    diagnostic.notes = {"this is only a warning, since a replay cannot see whether the result is ever used"};
+  }
 
   if (source.site) diagnostic.labels.push_back(label_for_source(source, context));
   if (use.site && reaches_host(use)) {

@@ -107,6 +107,7 @@ Json report_json(const Report& report, Sources& sources, int exit_status) {
           {"exit_status", exit_status},
           {"complete", report.is_complete()},
           {"launches", report.launches},
+          {"gpu_launches", report.gpu_launches},
           {"devices", report.platform.devices},
           {"code_targets", report.platform.code_targets},
           {"cannot_run_on", report.platform.cannot_run_on},

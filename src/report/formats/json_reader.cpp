@@ -171,6 +171,7 @@ Report read(const Node& root) {
                 .notes = root["notes"].texts(),
                 .failures = root["failures"].texts(),
                 .launches = root["launches"].count(),
+                .gpu_launches = root["gpu_launches"].count(),
                 .programs = root["programs"].texts(),
                 .suppressed = root["suppressed"].list(read_finding),
                 .unused_suppressions = root["unused_suppressions"].texts()};

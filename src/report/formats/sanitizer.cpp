@@ -53,6 +53,8 @@ Class class_of(Kind kind) {
       return {{}, "Device-side assert or trap"};
     case Kind::unmet_expectation:
       return {{}, "Unmet expectation"};
+    case Kind::gpu_fault:
+    case Kind::difference:
     case Kind::unsupported:
       break;
   }

@@ -105,19 +105,22 @@ void write_verdict(Page& page, const Report& report) {
   Style style = report.warnings() == 0 && report.is_complete() ? Style::help : Style::warning;
   if (report.errors() != 0) style = Style::error;
   page.write("warpsan:", Style::strong).write(" ");
-  if (!report.is_complete() && report.diagnostics.empty() && report.launches == 0) {
+  const uint64_t launches = report.gpu_launches != 0 ? report.gpu_launches : report.launches;
+  if (!report.is_complete() && report.diagnostics.empty() && launches == 0) {
     page.write("no kernel was checked", style);
     return;
   }
   if (!report.is_complete()) page.write("incomplete check: ", Style::warning);
-  if (report.launches == 0 && report.diagnostics.empty()) {
+  if (launches == 0 && report.diagnostics.empty()) {
     page.write("no kernel was launched", Style::warning).write(fmt::format("; {} in the host's calls", counts(report)));
   } else {
-    page.write(counts(report), style).write(" in " + counted(report.launches, "kernel launch"));
+    page.write(counts(report), style).write(" in " + counted(launches, "kernel launch"));
   }
   if (report.programs.size() > 1) page.write(" of " + counted(report.programs.size(), "run"));
   const findings::Platform& platform = report.platform;
   page.write(where_it_ran(platform));
+  if (report.gpu_launches != 0)
+    page.write(fmt::format("; {} checked on the emulator", report.launches == 0 ? "none" : number(report.launches)));
   if (!platform.cannot_run_on.empty()) page.write("; the binary cannot run on " + listed(platform.cannot_run_on, "or"));
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/call.h"
+#include "support/call_name.h"
 
 namespace warpsan::runtime {
 
@@ -25,12 +26,6 @@ struct EntryPoint {
 };
 
 using EntryPoints = std::vector<EntryPoint>;
-
-template <size_t Size>
-struct CallName {
-  constexpr CallName(const char (&name)[Size]) { std::copy_n(name, Size, text); }
-  char text[Size]{};
-};
 
 template <CallName Name, auto Implementation, DefaultStream Stream, typename... Arguments>
 cudaError_t enter(Arguments... arguments) {

@@ -1,10 +1,16 @@
 #include "runtime/host/python_lines.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <map>
+#include <mutex>
+#include <span>
+#include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "runtime/host/python_api.h"
-#include "runtime/runtime.h"
 
 namespace warpsan::runtime {
 
@@ -160,7 +166,7 @@ std::unordered_set<findings::StackId>& python_stacks() {
 
 PythonLines::PythonLines(const char* call) {
   const PythonApi* python = find_python();
-  if (python == nullptr || this_thread().in_call || this_thread().in_host_function) return;
+  if (python == nullptr || call == nullptr) return;
   outer_ = std::exchange(current_stack, is_routine(call) ? nullptr : read_stack(*python, may_wait_for_gil));
 }
 

@@ -16,6 +16,7 @@ struct PythonStack;
 /// While it lives, the stacks that this thread takes begin with its present lines of Python, if it has any.
 class PythonLines {
  public:
+  /// With a null `call`, which is for one within another, it does nothing.
   explicit PythonLines(const char* call);
   ~PythonLines();
   PythonLines(const PythonLines&) = delete;

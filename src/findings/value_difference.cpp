@@ -1,4 +1,4 @@
-#include "vary/values.h"
+#include "findings/value_difference.h"
 
 #include <fmt/format.h>
 
@@ -9,11 +9,10 @@
 
 #include "support/scramble.h"
 
-namespace warpsan::vary {
+namespace warpsan::findings {
 namespace {
 
-using findings::Word;
-using Type = findings::Effect::Type;
+using Type = Effect::Type;
 using Bits = std::optional<uint64_t>;
 
 constexpr size_t kMostShown = 4;
@@ -116,4 +115,4 @@ ValueDifference compare_values(std::span<const Word> first, std::span<const Word
   return difference;
 }
 
-}  // namespace warpsan::vary
+}  // namespace warpsan::findings

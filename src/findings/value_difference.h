@@ -9,11 +9,11 @@
 
 #include "findings/observations.h"
 
-namespace warpsan::vary {
+namespace warpsan::findings {
 
 struct ElementType {
-  findings::Effect::Type type = findings::Effect::Type::unknown;  ///< If so, it is guessed from the values.
-  uint32_t bytes = 4;                                             ///< 1, 2, 4 or 8.
+  Effect::Type type = Effect::Type::unknown;  ///< If so, it is guessed from the values.
+  uint32_t bytes = 4;                         ///< 1, 2, 4 or 8.
 };
 
 struct ValueDifference {
@@ -31,7 +31,6 @@ struct ValueDifference {
   bool is_close = false;  ///< That is no more than a long sum may lose to rounding.
 };
 
-ValueDifference compare_values(std::span<const findings::Word> first, std::span<const findings::Word> varied,
-                               ElementType element);
+ValueDifference compare_values(std::span<const Word> first, std::span<const Word> varied, ElementType element);
 
-}  // namespace warpsan::vary
+}  // namespace warpsan::findings

@@ -1,0 +1,2 @@
+warpsan_component(replay warpsan_capture warpsan_runtime)
+warpsan_precompile(warpsan_replay memory_resource)
