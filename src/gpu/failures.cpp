@@ -17,6 +17,7 @@ namespace {
 
 struct Suspects {
   std::optional<findings::LaunchInfo> launch;
+  std::optional<findings::BadLaunch> broken_limit;
   std::optional<findings::Pointee> freed;
 };
 
@@ -82,11 +83,14 @@ bool is_sticky(int error) {
                                cudaErrorInvalidAddressSpace, cudaErrorInvalidPc, cudaErrorLaunchFailure});
 }
 
-void suspect(findings::LaunchInfo launch) { suspects().launch = std::move(launch); }
+void suspect(findings::LaunchInfo launch, std::optional<findings::BadLaunch> broken_limit) {
+  suspects() = {std::move(launch), std::move(broken_limit)};
+}
+
 void suspect(findings::Pointee freed) { suspects().freed = std::move(freed); }
 
 void report_failure(const Call& call) {
-  auto [launch, freed] = std::exchange(suspects(), {});
+  auto [launch, broken_limit, freed] = std::exchange(suspects(), {});
   const int error = call.result();
   if (error == CUDA_ERROR_NOT_READY || (error == CUDA_ERROR_DEINITIALIZED && call.domain == Domain::driver)) return;
   if (is_sticky(error)) blame_running_launch(error);
@@ -103,6 +107,11 @@ void report_failure(const Call& call) {
     return;
   }
   if (launch) launch->stack = origin.stack;
+  if (broken_limit && !is_sticky(error)) {
+    broken_limit->call = failed;
+    channel.report({std::move(*broken_limit), std::move(launch)});
+    return;
+  }
   const std::string library = calling_library();
   const bool is_tolerated = !is_sticky(error) && (is_probe(call) || !library.empty());
   const findings::FindingId id =

@@ -15,7 +15,7 @@ bool can_fail(std::string_view function);
 bool is_sticky(int error);
 
 /// Says more of the thread's present call, in case it turns out to fail.
-void suspect(findings::LaunchInfo launch);
+void suspect(findings::LaunchInfo launch, std::optional<findings::BadLaunch> broken_limit);
 void suspect(findings::Pointee freed);
 
 /// For the program's own call, as it returns.

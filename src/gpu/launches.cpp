@@ -11,6 +11,7 @@
 #include "gpu/failures.h"
 #include "gpu/graphs.h"
 #include "gpu/inspector.h"
+#include "gpu/launch_limits.h"
 #include "gpu/patterns.h"
 #include "gpu/process.h"
 #include "gpu/streams.h"
@@ -175,7 +176,7 @@ void refused(const Call& /*call*/) {
   if (!this_launch()) return;
   const Launch launch = *std::exchange(this_launch(), std::nullopt);
   if (launch.holds_turn) turn_to_use_gpu().unlock();
-  if (!launch.graph) suspect(*launch.describe());
+  if (!launch.graph) suspect(*launch.describe(), broken_limit(launch.kernel));
 }
 
 struct Plain {

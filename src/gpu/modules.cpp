@@ -174,9 +174,15 @@ Kernel kernel_for(void* handle, const char* symbol) {
   const std::scoped_lock lock(all.mutex);
   if (const auto known = all.kernels.find(handle); known != all.kernels.end()) [[likely]]
     return known->second;
-  if (symbol == nullptr && handle != nullptr) driver<"cuFuncGetName">(&symbol, handle);
-  KernelName& name = all.name(symbol != nullptr ? symbol : "an unknown kernel");
-  return {&name, all.latest_modules[&name].lock()};
+  const char* found = nullptr;
+  void* library = nullptr;
+  const bool is_function = handle == nullptr || driver<"cuFuncGetName">(&found, handle) == CUDA_SUCCESS;
+  if (!is_function && driver<"cuKernelGetLibrary">(&library, handle) == CUDA_SUCCESS)
+    driver<"cuKernelGetName">(&found, handle);
+  if (found == nullptr) found = symbol != nullptr ? symbol : "an unknown kernel";
+  KernelName& name = all.name(found);
+  if (all.modules.contains(library)) return all.kernels[handle] = {&name, all.modules[library], true};
+  return {&name, all.latest_modules[&name].lock(), !is_function};
 }
 
 KernelName& name_of_graphs() {

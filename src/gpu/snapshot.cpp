@@ -9,6 +9,7 @@
 #include "compile/address_layout.h"
 #include "gpu/allocations.h"
 #include "gpu/driver.h"
+#include "gpu/launch_limits.h"
 #include "gpu/process.h"
 #include "gpu/streams.h"
 #include "replay/obstacle.h"
@@ -51,15 +52,6 @@ std::string pack_parameters(const KernelWork& work, const engine::KernelInfo& ke
   }
   if (given.data() != nullptr) given.copy(packed.data(), packed.size());
   return packed;
-}
-
-uint64_t resident_blocks(const KernelWork& work) {
-  void* function = work.handle;
-  if (work.kernel.needs_function) driver<"cuKernelGetFunction">(&function, work.handle);
-  int each = 1;
-  driver<"cuOccupancyMaxActiveBlocksPerMultiprocessor">(&each, function, static_cast<int>(work.block.volume()),
-                                                        size_t{work.dynamic_shared_bytes});
-  return static_cast<uint64_t>(std::max(each, 1)) * device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 }
 
 capture::Gpu describe_gpu() {

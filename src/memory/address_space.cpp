@@ -13,6 +13,7 @@
 #include <optional>
 #include <shared_mutex>
 #include <span>
+#include <utility>
 
 #include "memory/host_view.h"
 #include "memory/pools.h"
@@ -214,6 +215,8 @@ std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {
   if (object.size > kLargestAllocation) return nullptr;
   const std::unique_lock lock(state_->mutex);
   Slot* slot = state_->take_slot(state_->shape_for(object));
+  if (slot == nullptr && std::exchange(state_->spacing, Spacing::usual) == Spacing::vast)
+    slot = state_->take_slot(state_->shape_for(object));
   if (slot == nullptr) return nullptr;
 
   const bool for_host = is_open_to_host(object.kind);

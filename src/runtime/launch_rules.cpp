@@ -4,6 +4,7 @@
 
 #include "device/occupancy.h"
 #include "runtime/clusters.h"
+#include "runtime/launch_shape.h"
 #include "runtime/machine.h"
 
 namespace warpsan::runtime {
@@ -11,28 +12,6 @@ namespace {
 
 using findings::BadLaunch;
 using Problem = BadLaunch::Problem;
-
-BadLaunch over(Problem problem, uint64_t value, uint64_t limit) {
-  return {.problem = problem, .value = value, .limit = limit};
-}
-
-std::optional<BadLaunch> check_axes(Dim3 size, Dim3 limit, Problem if_empty, Problem if_too_large) {
-  for (const auto& [axis, member] : {std::pair('x', &Dim3::x), std::pair('y', &Dim3::y), std::pair('z', &Dim3::z)}) {
-    if (size.*member != 0 && size.*member <= limit.*member) continue;
-    BadLaunch bad = over(size.*member == 0 ? if_empty : if_too_large, size.*member, limit.*member);
-    bad.axis = axis;
-    return bad;
-  }
-  return std::nullopt;
-}
-
-std::optional<BadLaunch> check_shape(const device::Limits& limits, const KernelLaunch& launch) {
-  if (auto bad = check_axes(launch.grid, limits.grid, Problem::empty_grid, Problem::grid_dimension)) return bad;
-  if (launch.block.volume() > limits.threads_per_block) {
-    return over(Problem::block_threads, launch.block.volume(), limits.threads_per_block);
-  }
-  return check_axes(launch.block, limits.block, Problem::empty_block, Problem::block_dimension);
-}
 
 std::optional<BadLaunch> check_resources(const device::Profile& profile, const KernelLaunch& launch) {
   const Function& function = *launch.function;
@@ -44,14 +23,9 @@ std::optional<BadLaunch> check_resources(const device::Profile& profile, const K
   if (kernel.required_threads && launch.block != *kernel.required_threads) {
     return BadLaunch{.problem = Problem::required_block, .required_block = *kernel.required_threads};
   }
-  const uint64_t most_shared = profile.limits.shared_per_block_opt_in;
-  const uint64_t most_dynamic = most_shared - std::min(most_shared, kernel.static_shared_bytes);
-  if (launch.dynamic_shared_bytes > most_dynamic) {
-    return over(Problem::shared_over_device, launch.dynamic_shared_bytes, most_dynamic);
-  }
-  if (launch.dynamic_shared_bytes > function.max_dynamic_shared_bytes) {
-    return over(Problem::shared_needs_opt_in, launch.dynamic_shared_bytes, function.max_dynamic_shared_bytes);
-  }
+  if (auto bad = check_shared_memory(profile.limits, kernel.static_shared_bytes, launch.dynamic_shared_bytes,
+                                     function.max_dynamic_shared_bytes))
+    return bad;
   const uint64_t fitting = device::max_threads_per_block(profile, function.registers_per_thread);
   if (threads > fitting) return over(Problem::registers, threads, fitting);
   return std::nullopt;
@@ -87,7 +61,7 @@ uint32_t blocks_per_multiprocessor(const Device& device, const Function& functio
 
 void admit(Call& call, const Device& device, KernelLaunch& launch) {
   if (launch.cooperative) require_feature(call, device, "CooperativeLaunch");
-  if (auto bad = check_shape(device.profile.limits, launch)) {
+  if (auto bad = check_shape(device.profile.limits, launch.grid, launch.block)) {
     const bool is_cuda_12 = call.runtime().version < kCuda13;
     refuse(call, device, launch, is_cuda_12 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue, *bad);
   }
