@@ -1,6 +1,8 @@
-// A capture file. Few changes get past its checksum, so the input is also tried as what the file holds once unpacked.
+// A capture file. Few changes get past its checksum, so the input is also tried as a description on one line, and
+// blobs.
 #include <zstd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -24,8 +26,12 @@ void read(std::string bytes) {
 
 int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   read({data, size});
-  std::string packed(ZSTD_compressBound(size), '\0');
-  packed.resize(ZSTD_compress(packed.data(), packed.size(), data, size, ZSTD_minCLevel()));
+  const std::string_view input(data, size), description = input.substr(0, input.find('\n'));
+  const uint64_t length = description.size();
+  std::string plain(reinterpret_cast<const char*>(&length), sizeof length);
+  plain.append(description).append(input.substr(std::min(size, length + 1)));
+  std::string packed(ZSTD_compressBound(plain.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), ZSTD_minCLevel()));
   read("warpsan capture 1\n" + packed);
   return 0;
 }
