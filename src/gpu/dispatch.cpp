@@ -64,7 +64,7 @@ void run_hooks(const Function& function, const Call& call) {
   }
   const bool has_failed = function.can_fail && call.result() != 0;
   if (const auto after = has_failed ? hook.after_failure : hook.after_success) after(call);
-  if (has_failed && thread.depth == 0) report_failure(call);
+  if (thread.depth == 0) has_failed ? report_failure(call) : clear_suspects();
 }
 
 void on_call(void* /*user*/, Domain domain, uint32_t id, const CallbackData* data) {

@@ -3,6 +3,7 @@
 #include <driver_types.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "findings/host_stack.h"
@@ -21,10 +22,12 @@ struct Suspects {
   std::optional<findings::Pointee> freed;
 };
 
-/// It is never destroyed, since calls go on after a thread's destructors.
-Suspects& suspects() {
-  static thread_local Suspects& own = *new Suspects;
-  return own;
+/// Null nearly always. A plain pointer, since calls go on after a thread's destructors.
+constinit thread_local Suspects* suspects = nullptr;
+
+Suspects take_suspects() {
+  const std::unique_ptr<Suspects> taken(std::exchange(suspects, nullptr));
+  return taken ? std::move(*taken) : Suspects{};
 }
 
 template <typename Item>
@@ -84,13 +87,19 @@ bool is_sticky(int error) {
 }
 
 void suspect(findings::LaunchInfo launch, std::optional<findings::BadLaunch> broken_limit) {
-  suspects() = {std::move(launch), std::move(broken_limit)};
+  clear_suspects();
+  suspects = new Suspects{std::move(launch), std::move(broken_limit)};
 }
 
-void suspect(findings::Pointee freed) { suspects().freed = std::move(freed); }
+void suspect(findings::Pointee freed) {
+  clear_suspects();
+  suspects = new Suspects{.freed = std::move(freed)};
+}
+
+void clear_suspects() { delete std::exchange(suspects, nullptr); }
 
 void report_failure(const Call& call) {
-  auto [launch, broken_limit, freed] = std::exchange(suspects(), {});
+  auto [launch, broken_limit, freed] = take_suspects();
   const int error = call.result();
   if (error == CUDA_ERROR_NOT_READY || (error == CUDA_ERROR_DEINITIALIZED && call.domain == Domain::driver)) return;
   if (is_sticky(error)) blame_running_launch(error);

@@ -17,6 +17,7 @@ bool is_sticky(int error);
 /// Says more of the thread's present call, in case it turns out to fail.
 void suspect(findings::LaunchInfo launch, std::optional<findings::BadLaunch> broken_limit);
 void suspect(findings::Pointee freed);
+void clear_suspects();
 
 /// For the program's own call, as it returns.
 void report_failure(const Call& call);

@@ -121,7 +121,7 @@ class GpuRun {
     const bool keeps_pools = users_choice_of_pools_.value_or(std::ranges::none_of(transcript.stacks, is_script));
     if (!run_again(inbox, *fault, keeps_pools)) return;
     // The fault may need what a pool leaves in its memory.
-    if (keeps_pools != keeps_pools_at_first() && untraced_fault(inbox.read()).value_or(Fault{}).id == fault->id &&
+    if (!keeps_pools && !users_choice_of_pools_ && untraced_fault(inbox.read()).value_or(Fault{}).id == fault->id &&
         !run_again(inbox, *fault, true))
       return;
     findings::Channel(inbox.address()).report({findings::Replay{fault->id, 0, findings::Obstacle::no_fault_again}});
@@ -154,6 +154,7 @@ class GpuRun {
       report.notes.emplace_back(
           "a GPU lets most bugs in kernels pass; `--check KERNEL` replays launches with every check on");
     }
+    if (!line_.options.devices.empty()) report.notes.emplace_back("--device does not apply to a run on the real GPU");
     if (line_.options.blocks && report.launches != 0)
       report.notes.emplace_back("only the blocks of --blocks were checked");
     if (!options_.checked.empty() && report.launches == 0 && report.diagnostics.empty() && report.gpu_launches != 0)
