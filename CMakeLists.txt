@@ -25,8 +25,9 @@ find_package(Threads REQUIRED)
 include(cmake/Components.cmake)
 
 # Each component may use only those listed before it.
-foreach(component support fatbin ptx device findings memory isa values matrix texture races streams compile jit codegen engine
-                  runtime capture replay driver libraries building preload gpu report doctor vary cli)
+foreach(component support fatbin ptx device findings memory isa values remote matrix texture races streams compile jit
+                  codegen engine debuggee runtime capture replay driver libraries building preload gpu report
+                  doctor vary cli)
   if(EXISTS ${CMAKE_SOURCE_DIR}/src/${component}/CMakeLists.txt)
     add_subdirectory(src/${component})
   endif()

@@ -84,7 +84,8 @@ for job; do
   case $job in
     build)
       apt_packages g++ cmake ninja-build ccache pkg-config libfmt-dev libcereal-dev nlohmann-json3-dev \
-        libtomlplusplus-dev libzstd-dev liblz4-dev libdw-dev libelf-dev libxxhash-dev libpugixml-dev libopenblas0-pthread
+        libtomlplusplus-dev libzstd-dev liblz4-dev libdw-dev libelf-dev libxxhash-dev libpugixml-dev libedit-dev \
+        libopenblas0-pthread
       apt_packages llvm-19-dev clang-19 zlib1g-dev || echo "setup: going on without LLVM 19" >&2
       cuda_toolkit
       ;;

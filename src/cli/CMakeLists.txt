@@ -6,6 +6,7 @@ foreach(page checks errors)
 endforeach()
 
 find_package(pugixml REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(warpsan ${sources})
 target_include_directories(warpsan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -15,7 +16,8 @@ if(WARPSAN_SANITIZE)
     COMPILE_DEFINITIONS WARPSAN_SANITIZER_RUNTIME="${WARPSAN_SANITIZER_RUNTIME}")
 endif()
 target_compile_options(warpsan PRIVATE -O1)
-target_link_libraries(warpsan PRIVATE warpsan_capture warpsan_doctor warpsan_vary warpsan_report warpsan_device warpsan_cuda_headers pugixml)
+target_link_libraries(warpsan PRIVATE warpsan_capture warpsan_doctor warpsan_vary warpsan_report warpsan_remote warpsan_values
+                      warpsan_device warpsan_cuda_headers pugixml ${EDIT_LIBRARY})
 warpsan_precompile(warpsan filesystem fstream fmt/format.h)
 add_dependencies(warpsan warpsan_error_table)
 # In a build, links take the place of the stand-ins' scripts.

@@ -48,6 +48,14 @@ struct Given {
   throw Failure("unknown option `{}`. Flags for nvcc go after the .cu file; see `warpsan --help`", word);
 }
 
+/// Gives a word that people type for gdb the form that getopt knows.
+void respell(char*& word) {
+  using Spelling = std::pair<std::string_view, const char*>;
+  for (const auto& [gdbs, ours] : {Spelling{"-ex", "--ex"}, {"-batch", "--batch"}, {"--args", "--"}}) {
+    if (word != nullptr && word == gdbs) word = const_cast<char*>(ours);
+  }
+}
+
 /// From `optind` to the first word that is no option. Adds each to `given`.
 void parse_options(int argc, char** argv, std::vector<Given>& given) {
   // "+" stops at the program's name, and ":" leaves the error messages to us.
@@ -59,8 +67,11 @@ void parse_options(int argc, char** argv, std::vector<Given>& given) {
     if (each.letter != 0) letters += fmt::format("{}{}", each.letter, each.needs_value() ? ":" : "");
   }
   table.emplace_back();
-  for (int word = optind, code = 0; (code = getopt_long(argc, argv, letters.c_str(), table.data(), nullptr)) != -1;
-       word = optind) {
+  while (true) {
+    const int word = optind;
+    respell(argv[word]);
+    const int code = getopt_long(argc, argv, letters.c_str(), table.data(), nullptr);
+    if (code == -1) return;
     if (code == ':') throw Failure("{} needs a value; see `warpsan --help`", argv[word]);
     const auto found = std::ranges::find(all_options(), code, code_of);
     if (found == all_options().end()) reject_option(argv[word]);

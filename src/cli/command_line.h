@@ -33,6 +33,8 @@ struct CommandLine {
   vary::Plan plan;
   findings::GpuOptions gpu;
   std::optional<std::string> capture_path;
+  std::vector<std::string> debugger_commands;
+  bool is_batch = false;
 
   bool colors(std::FILE* stream) const;
 };

@@ -172,6 +172,14 @@ constexpr auto kOptions = std::to_array<Option>({
      0, "gpu"},
     {"capture", "FILE", "save the launch that faults, or else the first chosen one with a finding",
      [](CommandLine& line, Value path) { line.capture_path = path; }, false, nullptr, 0, "gpu"},
+
+    {"ex", "COMMAND", "run this command first; as often as you like",
+     [](CommandLine& line, Value command) { line.debugger_commands.push_back(command); }, false, nullptr, 0, "debug"},
+    {"command", "FILE", "run the commands in FILE first",
+     [](CommandLine& line, Value path) { line.debugger_commands.push_back("source " + path); }, false, nullptr, 'x',
+     "debug"},
+    {"batch", "", "quit after those", [](CommandLine& line, Value) { line.is_batch = true; }, false, nullptr, 0,
+     "debug"},
 });
 
 }  // namespace

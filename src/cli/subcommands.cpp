@@ -4,6 +4,7 @@
 
 #include "cli/commands/build.h"
 #include "cli/commands/check.h"
+#include "cli/commands/debug.h"
 #include "cli/commands/doctor.h"
 #include "cli/commands/explain/explain.h"
 #include "cli/commands/gpu/gpu.h"
@@ -25,6 +26,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"report", "[options] REPORT.json|FOLDER...", "merge the reports of several runs", merge_reports, Words::files},
     {"suppress", "[options] PROGRAM|REPORT.json ...", "accept today's findings, in warpsan.toml", write_suppressions},
     {"vary", "[options] PROGRAM|FILE.cu ...", "rerun it as other machines might, and compare", run_varied},
+    {"debug", "[options] PROGRAM|FILE.cu ...", "step through kernels, with gdb's commands", debug_program},
     {"explain", "[ERROR|KIND]", "describe a CUDA error or a kind of finding", explain, Words::own, false},
     {"doctor", "[--json [FILE]] [BINARY [BINARY]]", "show this machine, where a binary runs, or how two differ", doctor,
      Words::own, false},

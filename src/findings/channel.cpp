@@ -15,6 +15,7 @@
 
 #include "findings/host_stack.h"
 #include "findings/options.h"
+#include "findings/report_hook.h"
 #include "findings/shared_log.h"
 #include "support/wire.h"
 
@@ -153,6 +154,7 @@ FindingId Channel::report(const Finding& finding) {
   ++state_->counters.findings;
   const FindingId id = state_->send(Topic::finding, finding);
   state_->note_sighting(id, 1);
+  if (const auto hook = after_report.load()) hook(finding);
   return id;
 }
 

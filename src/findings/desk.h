@@ -1,12 +1,11 @@
 // Where a checked process asks the launcher about the findings of one test. Only the launcher can put them into words.
-//
-// It is a Unix socket with no name in the file system, and answers only the launcher's own user.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <thread>
 
+#include "findings/local_socket.h"
 #include "findings/messages.h"
 
 namespace warpsan::findings {
@@ -23,7 +22,7 @@ class Desk {
   void open(std::function<std::string(ScopeId)> answer);
 
  private:
-  int socket_;
+  LocalSocket socket_;
   std::thread clerk_;
 };
 

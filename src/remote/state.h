@@ -21,6 +21,12 @@ struct Focus {
   void serialize(auto& archive) { archive(thread, frame); }
 };
 
+/// The inverse of Dim3::position_of. Nothing for a position outside the shape.
+inline std::optional<uint64_t> index_in(Dim3 shape, Dim3 position) {
+  if (position.x >= shape.x || position.y >= shape.y || position.z >= shape.z) return std::nullopt;
+  return (uint64_t{position.z} * shape.y + position.y) * shape.x + position.x;
+}
+
 enum class Reason : uint8_t { breakpoint, watch, step, finding, interrupt, ended };
 
 enum class Motion : uint8_t {
@@ -71,8 +77,9 @@ struct Variable {
   uint64_t children = 0;
   uint32_t handle = 0;  ///< For its children. It lasts until the program moves.
   std::optional<uint64_t> address;
+  uint32_t number = 0;  ///< In the history, as in `$1`; 0 if it was not kept.
 
-  void serialize(auto& archive) { archive(name, text, type, children, handle, address); }
+  void serialize(auto& archive) { archive(name, text, type, children, handle, address, number); }
 };
 
 enum class VariableKind : uint8_t { parameters, locals, globals, built_ins, registers };

@@ -47,7 +47,7 @@ struct Store {
 std::vector<Store> stores_to(const memory::Allocation& allocation, Emulation& emulation) {
   std::vector<Store> stores;
   for (Emulation::Launched& kernel : emulation.launched) {
-    for (auto& [key, trace] : kernel.execution->traces()) {
+    for (auto& [key, trace] : (*kernel.execution)->traces()) {
       if (trace.allocation == &allocation && writes(trace.line->use)) stores.push_back({&kernel, &trace});
     }
   }

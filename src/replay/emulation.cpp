@@ -16,11 +16,17 @@ memory::CopyEnd locate(const Placement& placement, uint64_t address) {
   return {&allocation, allocation.data + (address - buffer.address)};
 }
 
+void tell_debugger(const Programs& programs, memory::CopyEnd to, uint64_t bytes, const char* call) {
+  if (debuggee::is_attached)
+    debuggee::note_host_write(programs.memory.nearest(to.allocation->address), {{call}, to.offset(), bytes});
+}
+
 }  // namespace
 
 Emulation::Emulation(const capture::Capture& capture, Programs& programs, const findings::Options& options,
                      findings::Channel* channel)
     : placement(capture, programs), capture_(capture), programs_(programs), options_(options), channel_(channel) {
+  debuggee::attach();
   device_->multiprocessors = capture.gpu.multiprocessors;
   device_->stack_limit = capture.gpu.stack_limit;
   device_->heap_limit = capture.gpu.heap_limit;
@@ -34,12 +40,14 @@ void Emulation::run(const capture::Copy& copy) const {
   const memory::CopyEnd to = locate(placement, copy.to), from = locate(placement, copy.from);
   std::memmove(to.data, from.data, copy.bytes);
   memory::DefinednessCopy().add_row(to, from, copy.bytes);
+  tell_debugger(programs_, to, copy.bytes, "a copy");
 }
 
 void Emulation::run(const capture::Fill& fill) const {
   const memory::CopyEnd to = locate(placement, fill.to);
   memory::fill_with_word(to.data, fill.bytes, fill.word);
   to.allocation->defined.define(to.offset(), fill.bytes);
+  tell_debugger(programs_, to, fill.bytes, "a memset");
 }
 
 engine::Launch Emulation::launch_for(const Launched& kernel) const {
@@ -84,6 +92,7 @@ void Emulation::run(const capture::Kernel& step) {
       sent.push_back({&finding, channel_->report(finding)});
     }
   }
+  kernel.execution->stop_at_findings();
 }
 
 /// The engine takes whatever a capture lacks for the kernel's mistake.
@@ -95,7 +104,7 @@ Obstructed Emulation::reconsider(findings::Evidence& evidence, const Launched& k
   if (abort != nullptr && abort->cause == findings::DeviceAbort::Cause::bad_function_pointer)
     return {Obstacle::function_pointers};
   const auto* hang = std::get_if<findings::Hang>(&evidence);
-  if (hang != nullptr && !hang->interrupted && kernel.execution->polls_global_memory())
+  if (hang != nullptr && !hang->interrupted && (*kernel.execution)->polls_global_memory())
     return {Obstacle::waits_for_others};
   return {};
 }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/launch.h"
+#include "debuggee/execution.h"
 #include "findings/channel.h"
 #include "findings/options.h"
 #include "replay/obstacle.h"
@@ -20,7 +20,7 @@ class Emulation {
     const capture::Kernel& step;
     const Outline& outline;
     std::string parameters;
-    std::optional<engine::Execution> execution;
+    std::optional<debuggee::Execution> execution;
     engine::LaunchResult result;
   };
 

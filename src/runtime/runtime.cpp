@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "debuggee/execution.h"
 #include "device/compatibility.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/host/faults.h"
@@ -38,6 +39,7 @@ ThreadState& this_thread() {
 
 Runtime::Runtime() : schedule(std::make_shared<Schedule>()), graphs(std::make_shared<Graphs>()) {
   channel.mark_attached();
+  debuggee::attach();
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   created_runtime = this;
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "debuggee/execution.h"
 #include "runtime/schedule/schedule.h"
 #include "runtime/transfer.h"
 
@@ -72,10 +73,13 @@ class Executor {
       use->copy = call_.origin();
       report_from_work(call_, {std::move(*use)}, cudaSuccess);
     }
+    tell_debugger(copy.to, copy.extent);
   }
 
   void operator()(const Fill& fill) const {
-    if (!device_.fault) transfer(fill, call_.runtime().options.workers);
+    if (device_.fault) return;
+    transfer(fill, call_.runtime().options.workers);
+    tell_debugger(fill.to, fill.extent);
   }
 
   void operator()(const HostFunction& function) const {
@@ -98,6 +102,12 @@ class Executor {
   void operator()(const Decision&) const {}
 
  private:
+  void tell_debugger(const Region& to, const Extent& extent) const {
+    if (!debuggee::is_attached || !to.allocation) return;
+    debuggee::note_host_write(to.allocation, {call_.origin(), to.address - to.allocation->address, extent.width,
+                                              extent.height, extent.depth, to.pitch, to.slice_pitch});
+  }
+
   Call& call_;
   Device& device_;
 };

@@ -28,6 +28,12 @@ class Console {
   Outcome execute(std::string_view line);
   /// What the last word of a partly typed line may become.
   std::vector<std::string> complete(std::string_view line);
+  /// How much of a completion the line ends with; npos if it does not fit.
+  static size_t typed_part(std::string_view line, std::string_view completion);
+  /// What an empty line stands for; may be empty.
+  const std::string& repeated_line() const;
+  /// Whether lines go to a breakpoint's script.
+  bool is_recording() const;
   /// For a front end that moves the program, or chooses a frame, by itself.
   void follow(const Stop& stop);
   Focus& focus();

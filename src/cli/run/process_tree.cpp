@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -133,8 +134,17 @@ std::optional<Ending> ProcessTree::wait(Seconds limit) {
   return std::nullopt;
 }
 
+void ProcessTree::send(int signal) {
+  for (const pid_t process : descendants()) kill(process, signal);
+}
+
+int ProcessTree::signal_descriptor() {
+  static const int kDescriptor = signalfd(-1, &signals().watched, SFD_CLOEXEC | SFD_NONBLOCK);
+  return kDescriptor;
+}
+
 void ProcessTree::stop() {
-  for (const pid_t process : descendants()) kill(process, SIGTERM);
+  send(SIGTERM);
   for (const auto deadline = Clock::now() + kTimeToTidyUp; reap() && Clock::now() < deadline;) {
     signals().take(deadline - Clock::now());
   }

@@ -38,6 +38,11 @@ class ProcessTree {
   std::optional<Ending> wait(Seconds limit);
   bool program_has_ended() const { return ending_.has_value(); }
 
+  /// To every process of the tree.
+  static void send(int signal);
+  /// A signalfd for those that `wait` takes, which from now on reach warpsan in no other way.
+  static int signal_descriptor();
+
   /// Ends every process of the tree: politely for a moment, then by force.
   void stop();
 

@@ -100,11 +100,7 @@ std::optional<std::string> what_is_lacking(const Target& target, const findings:
 Ending run_to_the_end(const Target& target, const RunSettings& settings, findings::Inbox& inbox) {
   std::optional<findings::FeedReader> feed;
   if (settings.listener) feed.emplace(settings.listener(inbox));
-  setenv(findings::kChannelVariable, inbox.address().c_str(), 1);
-  setenv(findings::kFeedVariable, feed ? feed->address().c_str() : "", 1);
-  setenv(findings::kScopeVariable, "0", 1);
-  unsetenv(findings::kOnlyProcessVariable);
-  settings.options.export_to_environment();
+  export_settings(settings, inbox, feed ? &*feed : nullptr);
   TestJudge judge(inbox, settings.suppressions);
   findings::Desk desk;
   ProcessTree tree(target.program(), target.command(), settings.prepare);
@@ -142,11 +138,18 @@ int status_for(const report::Report& report, int program_status) {
   return report.unsupported() != 0 || (program_status == 0 && !report.is_complete()) ? kFailureStatus : program_status;
 }
 
-Run run_once(const Target& target, const RunSettings& settings, report::Sources& sources) {
-  findings::Inbox inbox;
-  Run run{.ending = run_to_the_end(target, settings, inbox)};
-  if (run.ending.cause == Ending::Cause::exit || run.ending.cause == Ending::Cause::signal) settings.follow_up(inbox);
-  const findings::Transcript& transcript = run.transcript = inbox.read();
+void export_settings(const RunSettings& settings, const findings::Inbox& inbox, const findings::FeedReader* feed) {
+  setenv(findings::kChannelVariable, inbox.address().c_str(), 1);
+  setenv(findings::kFeedVariable, feed != nullptr ? feed->address().c_str() : "", 1);
+  setenv(findings::kScopeVariable, "0", 1);
+  unsetenv(findings::kOnlyProcessVariable);
+  settings.options.export_to_environment();
+}
+
+Run conclude_run(const Target& target, const RunSettings& settings, Ending ending, const findings::Inbox& inbox,
+                 report::Sources& sources) {
+  Run run{.ending = ending, .transcript = inbox.read()};
+  const findings::Transcript& transcript = run.transcript;
   report::Report& report = run.report = report::build_report(transcript, sources);
   report.programs = {target.description()};
   report::suppress(report, settings.suppressions, sources);
@@ -160,6 +163,13 @@ Run run_once(const Target& target, const RunSettings& settings, report::Sources&
     report.notes.emplace_back("with --streams, races with work that was held back can go unreported");
   run.status = status_for(report, program_status);
   return run;
+}
+
+Run run_once(const Target& target, const RunSettings& settings, report::Sources& sources) {
+  findings::Inbox inbox;
+  const Ending ending = run_to_the_end(target, settings, inbox);
+  if (ending.cause == Ending::Cause::exit || ending.cause == Ending::Cause::signal) settings.follow_up(inbox);
+  return conclude_run(target, settings, ending, inbox, sources);
 }
 
 }  // namespace warpsan::cli

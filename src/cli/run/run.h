@@ -67,6 +67,11 @@ struct Run {
   int status = 0;  ///< warpsan's own, if this were all.
 };
 
+// The first and last steps of `run_once`, for a caller that runs the program in its own way.
+void export_settings(const RunSettings& settings, const findings::Inbox& inbox, const findings::FeedReader* feed);
+Run conclude_run(const Target& target, const RunSettings& settings, Ending ending, const findings::Inbox& inbox,
+                 report::Sources& sources);
+
 /// Throws Failure, as does the next.
 Ending run_to_the_end(const Target& target, const RunSettings& settings, findings::Inbox& inbox);
 Run run_once(const Target& target, const RunSettings& settings, report::Sources& sources);

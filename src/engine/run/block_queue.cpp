@@ -42,9 +42,9 @@ uint64_t BlockQueue::fair_share(Seconds time_per_block) const {
   return std::max<uint64_t>(std::clamp(unclaimed() / parts, fewest, most), 1);
 }
 
-void BlockQueue::end_at(uint64_t block) {
+uint64_t BlockQueue::end_at(uint64_t block) {
   next_ = total_ - unclaimed();
-  total_ = std::max<uint64_t>(block, next_);
+  return total_ = std::max<uint64_t>(block, next_);
 }
 
 void BlockQueue::vacate(uint64_t ended) {

@@ -37,7 +37,7 @@ class BlockQueue {
   /// So many blocks have ended.
   void vacate(uint64_t ended);
   /// While nobody claims: hands out no block from that one on, until this is called again.
-  void end_at(uint64_t block);
+  uint64_t end_at(uint64_t block);
 
  private:
   uint64_t take_vacancies(uint64_t wanted);

@@ -194,9 +194,9 @@ Grid::Grid(const Launch& to_run, DeviceState& on_device, std::pmr::memory_resour
   workers.emplace_back(*this, 0);
 }
 
-void Grid::confine(uint64_t end, bool alone) {
-  queue_.end_at(end);
+uint64_t Grid::confine(uint64_t end, bool alone) {
   most_workers_ = alone ? 1 : workers_for(launch);
+  return queue_.end_at(end);
 }
 
 void Grid::call_helpers(uint64_t wanted) {

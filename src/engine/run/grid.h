@@ -95,8 +95,9 @@ class Grid {
   bool has_ended() const;
   /// Starts as many blocks as the device would hold. Says whether there were any.
   bool fill_device();
-  /// While no worker runs: has it end before that block, for now. If `alone`, only the leader takes blocks.
-  void confine(uint64_t end, bool alone);
+  /// While no worker runs: has it end before that block for now, or after those that are claimed, and says which.
+  /// If `alone`, only the leader takes blocks.
+  uint64_t confine(uint64_t end, bool alone);
 
   void trap(uint64_t block, Trap reason);
   /// Blocks after the lowest that trapped are abandoned. Those before it finish, so that findings do not depend on

@@ -66,7 +66,7 @@ void send_effects(Call& call, const Job& job, const engine::LaunchResult& result
   if (result.trap != engine::Trap::none) return;
 
   std::map<uint64_t, Written> by_id;
-  for (auto& [key, trace] : job.kernel->execution.traces()) {
+  for (auto& [key, trace] : job.kernel->execution->traces()) {
     if (!writes(trace.line->use) || !trace.allocation->live) continue;
     Written& written = by_id[trace.allocation->object.id];
     written.add(*trace.allocation, trace.bytes);

@@ -116,7 +116,7 @@ void Backlog::keep_sequel(std::list<Entry>::iterator entry) {
 void Backlog::keep(Job job) {
   stage_pageable_source(job);
   blockage_.add(*job.stream);
-  const uint64_t polled_state = job.kernel ? job.kernel->execution.polled_state() : 0;
+  const uint64_t polled_state = job.kernel ? job.kernel->execution->polled_state() : 0;
   entries_.push_back({.job = std::move(job), .serial = ++last_serial_, .polled_state = polled_state});
   note_activity();
   start_serving();
@@ -128,11 +128,11 @@ void Backlog::start_serving() {
 
 bool Backlog::attempt(Call& call, Entry& entry) {
   Job& job = entry.job;
-  if (job.kernel && job.kernel->execution.polled_state() != entry.polled_state) note_activity();
+  if (job.kernel && job.kernel->execution->polled_state() != entry.polled_state) note_activity();
   entry.is_running = true;
   const bool is_done = run(call, job, engine::Patience::wait_for_others);
   entry.is_running = false;
-  if (!is_done) entry.polled_state = job.kernel->execution.polled_state();
+  if (!is_done) entry.polled_state = job.kernel->execution->polled_state();
   return is_done;
 }
 

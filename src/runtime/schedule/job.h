@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "debuggee/execution.h"
 #include "runtime/work.h"
 #include "streams/clock.h"
 
@@ -34,7 +35,7 @@ struct RunningKernel {
   static inline void* spare = nullptr;
 
   findings::Channel::RunningLaunch running;
-  engine::Execution execution;
+  debuggee::Execution execution;
   bool was_parked = false;
 };
 

@@ -178,7 +178,7 @@ void RaceCheck::check_transfer(Call& call, const Job& job, const Region* from, c
 
 void RaceCheck::check_kernel(Call& call, const Job& job, Milestone* launched) {
   const StreamId stream = id_of(*job.stream);
-  const engine::Traces& traces = job.kernel->execution.traces();
+  const engine::Traces& traces = job.kernel->execution->traces();
   const bool signals = std::ranges::any_of(traces, [](const auto& entry) { return signals_host(entry.second); });
   judge_traces(call, job, signals, false);
   exclusion.work_ended(stream);
@@ -193,7 +193,7 @@ void RaceCheck::check_kernel(Call& call, const Job& job, Milestone* launched) {
 void RaceCheck::judge_traces(Call& call, const Job& job, bool signals, bool late) {
   const StreamId stream = id_of(*job.stream);
   accesses_.clear();
-  for (auto& [key, trace] : job.kernel->execution.traces()) {
+  for (auto& [key, trace] : job.kernel->execution->traces()) {
     const engine::TracedLine& line = *trace.line;
     if (line.is_late != late) continue;
     const streams::Source source = source_for(
@@ -207,7 +207,7 @@ void RaceCheck::judge_traces(Call& call, const Job& job, bool signals, bool late
   }
   order_.submit(stream);
   judge(call, job);
-  if (job.kernel->execution.is_sampled()) note_sampled(order_.submit(stream));
+  if (job.kernel->execution->is_sampled()) note_sampled(order_.submit(stream));
 }
 
 void RaceCheck::check_library(Call& call, const Job& job, LibraryAccesses& used) {

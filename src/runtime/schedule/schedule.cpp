@@ -52,8 +52,8 @@ void start_kernel(Call& call, Device& device, Job& job) {
 bool run_kernel(Call& call, Device& device, Job& job, engine::Patience patience) {
   RaceCheck& races = call.runtime().schedule->races;
   if (!job.kernel) start_kernel(call, device, job);
-  engine::Execution& execution = job.kernel->execution;
-  if (!execution.advance(patience) && patience != engine::Patience::none && execution.polls_global_memory()) {
+  debuggee::Execution& execution = job.kernel->execution;
+  if (!execution.advance(patience) && patience != engine::Patience::none && execution->polls_global_memory()) {
     // It can show the host and other kernels that the work before it is done.
     if (!std::exchange(job.kernel->was_parked, true)) races.host_waits_for(job.stream.get());
     if (job.parent) job.parent->hand_over(call, job.sequel, false);
@@ -76,6 +76,10 @@ void run_library_work(Call& call, Device& device, const Job& job) {
   LibraryAccesses used;
   std::get<LibraryWork>(job.work).run(call, device, used);
   if (call.runtime().options.effects) send_effects(call, job, used);
+  for (auto& [key, bytes] : used.by_allocation_id) {
+    if (debuggee::is_attached && streams::writes(key.second))
+      debuggee::note_library_write(bytes.allocation, bytes.footprint, call.origin());
+  }
   call.runtime().schedule->races.check_library(call, job, used);
 }
 
