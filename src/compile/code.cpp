@@ -27,6 +27,8 @@ std::vector<BlockId> Block::successors() const {
 }
 
 Reg Code::new_register(Width width) {
+  constexpr size_t kMostRegisters = 8'000'000;  // Their offsets must fit an isa::Slot.
+  if (registers.size() >= kMostRegisters) throw ptx::ParseError(0, "a kernel is over the limit of 8 million values");
   registers.push_back({.width = width});
   return static_cast<Reg>(registers.size() - 1);
 }

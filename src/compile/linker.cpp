@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 #include <set>
 #include <string>
 
@@ -69,17 +68,26 @@ const ptx::Variable* Linker::find_variable(const ptx::Module* from, std::string_
 
 std::shared_ptr<memory::Allocation> Linker::allocate(findings::ObjectKind kind, std::string_view name, uint64_t size) {
   auto allocation = memory_.allocate({.kind = kind, .size = size, .name = std::string(name), .device = device_});
-  if (!allocation) throw std::bad_alloc();
+  if (!allocation)
+    throw ptx::ParseError(0,
+                          "there is no room for the " + std::to_string(size) + " bytes of `" + std::string(name) + "`");
   return allocation;
 }
 
-std::shared_ptr<memory::Allocation> Linker::storage(const ptx::Variable& variable) {
+std::shared_ptr<memory::Allocation> Linker::place(const ptx::Variable& variable) {
   if (const auto known = variables_.find(&variable); known != variables_.end()) return known->second;
-  auto allocation = allocate(kind_of(variable), variable.name, variable.size);
-  variables_[&variable] = allocation;  // First, since an initialiser may name its own variable.
+  auto allocation = variables_[&variable] = allocate(kind_of(variable), variable.name, variable.size);
   std::copy_n(variable.initial.begin(), std::min<uint64_t>(variable.initial.size(), variable.size),
               reinterpret_cast<uint8_t*>(allocation->data));
-  if (!variable.relocations.empty()) relocate(variable, *allocation);
+  if (!variable.relocations.empty()) unrelocated_.push_back(&variable);
+  return allocation;
+}
+
+// With no recursion, as initialisers may link variables into a list of any length.
+std::shared_ptr<memory::Allocation> Linker::storage(const ptx::Variable& variable) {
+  auto allocation = place(variable);
+  for (; !unrelocated_.empty(); unrelocated_.pop_front())
+    relocate(*unrelocated_.front(), *variables_.at(unrelocated_.front()));
   return allocation;
 }
 
@@ -95,7 +103,7 @@ void Linker::relocate(const ptx::Variable& variable, memory::Allocation& allocat
     // An unresolved name stays null, and is reported if it is ever used.
     uint64_t address = 0;
     if (const ptx::Variable* target = find_variable(from, relocation.symbol)) {
-      address = storage(*target)->address + relocation.addend;
+      address = place(*target)->address + relocation.addend;
     } else if (const auto function = find_function(from, relocation.symbol)) {
       address = address_of(*function->function);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -36,16 +37,19 @@ class Linker {
   /// What an indirect call may reach.
   const std::vector<FunctionRef>& address_taken_functions();
 
-  /// Memory whose bytes count as written. Throws std::bad_alloc.
+  /// Memory whose bytes count as written. Throws ptx::ParseError if there is no room.
   std::shared_ptr<memory::Allocation> allocate(findings::ObjectKind kind, std::string_view name, uint64_t size);
 
  private:
+  /// Leaves the addresses in its initialiser for later.
+  std::shared_ptr<memory::Allocation> place(const ptx::Variable& variable);
   void relocate(const ptx::Variable& variable, memory::Allocation& allocation);
 
   std::vector<std::shared_ptr<const ptx::Module>> modules_;
   memory::AddressSpace& memory_;
   int device_;
   std::map<const ptx::Variable*, std::shared_ptr<memory::Allocation>> variables_;
+  std::deque<const ptx::Variable*> unrelocated_;
   std::map<const ptx::Function*, uint64_t> function_addresses_;
   std::optional<std::vector<FunctionRef>> address_taken_;
 };

@@ -183,12 +183,31 @@ Image loose_ptx(std::string_view text, Bytes bytes) {
   return image;
 }
 
+Fatbin read_nested_code(std::string_view code, unsigned depth) {
+  constexpr unsigned kMostNestedLinks = 100;
+  if (depth > kMostNestedLinks) throw DamagedFatbin("the results of links are nested more than 100 deep");
+  Fatbin whole{.images = list_loose_images(code)};
+  for (const std::string_view unit : kept_ptx(code)) whole.objects.push_back(list_loose_images(unit));
+  const bool is_joined =
+      !whole.images.empty() && read<uint32_t>(bytes_of(code)) == ContainerHeader::kMagic &&
+      read<ImageHeader>(bytes_of(code).subspan(sizeof(ContainerHeader))).kind == ImageHeader::kJoinedObject;
+  if (!is_joined) return whole;
+  for (const Image& member : std::exchange(whole.images, {})) {
+    Fatbin part = read_nested_code(text_in(member.stored, 0, member.stored.size()), depth + 1);
+    if (part.objects.empty()) whole.objects.push_back(std::move(part.images));
+    std::ranges::move(part.objects, std::back_inserter(whole.objects));
+  }
+  return whole;
+}
+
 }  // namespace
 
 std::string_view loose_code_at(const char* start) {
-  const Bytes bytes = readable_from(start);
-  if (starts_with(start, Wrapper::kMagic))
-    return loose_code_at(static_cast<const char*>(read<Wrapper>(bytes).container));
+  Bytes bytes = readable_from(start);
+  if (starts_with(start, Wrapper::kMagic)) {
+    start = static_cast<const char*>(read<Wrapper>(bytes).container);
+    bytes = readable_from(start);
+  }
   if (starts_with(start, ContainerHeader::kMagic)) {
     const auto header = read<ContainerHeader>(bytes);
     return {start, std::min(header.header_size + header.images_size, bytes.size())};
@@ -218,20 +237,7 @@ std::string join_objects(std::span<const std::string> objects) {
   return joined;
 }
 
-Fatbin read_loose_code(std::string_view code) {
-  Fatbin whole{.images = list_loose_images(code)};
-  for (const std::string_view unit : kept_ptx(code)) whole.objects.push_back(list_loose_images(unit));
-  const bool is_joined =
-      !whole.images.empty() && read<uint32_t>(bytes_of(code)) == ContainerHeader::kMagic &&
-      read<ImageHeader>(bytes_of(code).subspan(sizeof(ContainerHeader))).kind == ImageHeader::kJoinedObject;
-  if (!is_joined) return whole;
-  for (const Image& member : std::exchange(whole.images, {})) {
-    Fatbin part = read_loose_code(text_in(member.stored, 0, member.stored.size()));
-    if (part.objects.empty()) whole.objects.push_back(std::move(part.images));
-    std::ranges::move(part.objects, std::back_inserter(whole.objects));
-  }
-  return whole;
-}
+Fatbin read_loose_code(std::string_view code) { return read_nested_code(code, 0); }
 
 std::vector<std::string_view> containers_within(std::string_view file) {
   const ContainerHeader usual{ContainerHeader::kMagic, 1, sizeof usual};

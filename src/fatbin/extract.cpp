@@ -3,8 +3,8 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
-#include <limits>
 #include <memory>
 #include <string_view>
 
@@ -37,10 +37,21 @@ std::string unpack_zstd(std::string_view stored, size_t size) {
   return bytes;
 }
 
+/// Code packs about tenfold. Only a large array of one value does much better, and a cubin holds all of its bytes.
+bool is_too_large(const Image& image) {
+  constexpr uint64_t kAlwaysUnpacked = 256 << 20, kBestRatio = 100;
+  return image.compression != Image::Compression::none &&
+         image.unpacked_size > std::clamp<uint64_t>(kBestRatio * image.stored.size(), kAlwaysUnpacked, INT_MAX);
+}
+
 std::string unpack(const Image& image) {
   const std::string_view stored(reinterpret_cast<const char*>(image.stored.data()), image.stored.size());
   if (image.compression == Image::Compression::none) return std::string(stored);
-  if (image.unpacked_size > std::numeric_limits<int>::max()) throw DamagedFatbin(kWrongSize);
+  if (is_too_large(image)) {
+    throw DamagedFatbin("an image of " + std::to_string(stored.size()) + " bytes would unpack to " +
+                        std::to_string(image.unpacked_size >> 20) +
+                        " MiB, and the limit is 256 MiB, or 100 times its size up to 2 GiB");
+  }
   if (image.compression == Image::Compression::lz4) return unpack_lz4(stored, image.unpacked_size);
   if (image.compression == Image::Compression::zstd) return unpack_zstd(stored, image.unpacked_size);
   throw DamagedFatbin("an image is compressed by an unknown method");
@@ -141,6 +152,7 @@ CubinContents read_cubin(const Image& cubin) {
 }
 
 RegisterCounts register_counts(const Image& cubin) {
+  if (is_too_large(cubin)) return {};
   std::string bytes = unpack(cubin);
   const ElfHandle elf = open_elf(bytes);
   const auto info = sections_named(elf.get(), [](std::string_view name) { return name == ".nv.info"; });

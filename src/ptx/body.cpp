@@ -34,7 +34,10 @@ class BodyParser {
       bindings.push_back(bind_register(function, parameter));
     }
     parse_block(0);
-    for (Instruction& instruction : body_.instructions) resolve_symbols(instruction, scopes_, outline_);
+    for (Instruction& instruction : body_.instructions) {
+      resolve_symbols(instruction, scopes_, outline_);
+      limit_expansion(instruction, bindings.size());
+    }
     if (outline_.has_dwarf()) body_.labels = scopes_.code_labels();
     if (!inlined_calls.empty()) locations_.add_calls(inlined_calls, body_.labels, body_.instructions);
     pass_registers_in_memory(body_, bindings, outline_);
@@ -42,6 +45,17 @@ class BodyParser {
   }
 
  private:
+  /// One name may stand for a long list of labels, and each `ret` stores the results that are registers.
+  void limit_expansion(const Instruction& instruction, size_t register_parameters) {
+    uint64_t bytes = instruction.opcode == "ret" ? register_parameters * sizeof(Instruction) : 0;
+    for (const Operand& operand : instruction.operands) {
+      if (operand.kind == Operand::Kind::list && instruction.opcode != "call")
+        bytes += operand.elements.size() * sizeof(Operand);
+    }
+    if (!lexer_.may_expand(bytes))
+      throw ParseError(instruction.ptx_line, "written out, this function would grow by more than the limit of 64 MiB");
+  }
+
   void declare_parameters(const std::vector<Variable>& parameters, Operand::Kind kind) {
     for (uint32_t i = 0; i < parameters.size(); ++i) scopes_.declare_memory(parameters[i].name, kind, i);
   }

@@ -21,8 +21,7 @@ uint64_t bits_as(Type type, Constant value) {
 
 class InitializerParser {
  public:
-  InitializerParser(Lexer& lexer, Variable& variable)
-      : lexer_(lexer), variable_(variable), start_(lexer.position().at) {}
+  InitializerParser(Lexer& lexer, Variable& variable) : lexer_(lexer), variable_(variable) {}
 
   /// Returns the bytes that the values given take up.
   uint64_t parse(std::span<const uint64_t> sizes, uint64_t offset) {
@@ -84,10 +83,7 @@ class InitializerParser {
 
   void store(uint64_t offset, uint64_t bits) {
     // Short rows are padded with zeros, so a few characters could otherwise ask for any amount of memory.
-    constexpr uint64_t kFreePadding = 1 << 20;
-    constexpr uint64_t kBytesPerCharacter = 16;
-    const auto characters = static_cast<uint64_t>(lexer_.position().at - start_);
-    if (offset > kFreePadding + kBytesPerCharacter * characters) {
+    if (!lexer_.may_expand(offset - variable_.initial.size())) {
       lexer_.fail(fmt::format("the initial values of `{}` are spread too far apart", variable_.name));
     }
     const size_t size = size_of(variable_.type);
@@ -97,7 +93,6 @@ class InitializerParser {
 
   Lexer& lexer_;
   Variable& variable_;
-  const char* start_;
 };
 
 }  // namespace

@@ -28,6 +28,9 @@ struct Token {
   std::string_view text;  ///< As written, with any dot or quotes.
 };
 
+/// For the declarations of a module, and for each body.
+constexpr uint64_t kMaxExpansion = 64 << 20;
+
 /// Holds one token of look-ahead; copy it to look further. Throws ParseError.
 class Lexer {
  public:
@@ -55,6 +58,9 @@ class Lexer {
   /// Moves past the next `;`.
   void skip_statement();
 
+  /// Counts memory that the text asks for without spelling it out. False once that is too much.
+  bool may_expand(uint64_t bytes) { return (expansion_ += bytes) <= kMaxExpansion; }
+
   [[noreturn]] void fail(const std::string& message) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
 
@@ -68,6 +74,7 @@ class Lexer {
   const char* cursor_;
   uint32_t line_;
   Token token_;
+  uint64_t expansion_ = 0;
 };
 
 /// How deeply braces, brackets and expressions may nest, which bounds the parser's recursion.

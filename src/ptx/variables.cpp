@@ -11,8 +11,10 @@ namespace warpsan::ptx {
 namespace {
 
 uint32_t parse_alignment(Lexer& lexer) {
+  constexpr uint32_t kLargestAlignment = 4 << 20;
   const uint32_t alignment = parse_count(lexer);
   if (!std::has_single_bit(alignment)) lexer.fail(fmt::format("the alignment {} is not a power of two", alignment));
+  if (alignment > kLargestAlignment) lexer.fail(fmt::format("the alignment {} is over the limit of 4 MiB", alignment));
   return alignment;
 }
 

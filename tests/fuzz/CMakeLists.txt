@@ -23,4 +23,5 @@ warpsan_fuzzer(elf COMPONENTS fatbin device
 warpsan_fuzzer(expression COMPONENTS values)
 target_compile_definitions(expression_fuzzer PRIVATE WARPSAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 warpsan_fuzzer(fatbin COMPONENTS fatbin)
+warpsan_fuzzer(kernel COMPONENTS engine)
 warpsan_fuzzer(ptx COMPONENTS ptx compile)

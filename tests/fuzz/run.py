@@ -31,6 +31,21 @@ def seed_elf(folder: Path) -> None:
     nvcc(folder / "program", "-cudart=shared", "-cudadevrt=none", TESTS / "programs/hot_loop.cu")
 
 
+def kernel_around(line: str) -> str:
+    """A kernel that gives each register of the instruction a value that it may well take, and uses them afterwards."""
+    types = {"p": "pred", "rs": "b16", "r": "b32", "f": "f32", "rd": "b64", "fd": "f64"}
+    registers = {name: types[prefix] for name, prefix in re.findall(r"(%(p|rs|r|f|rd|fd)\d+)", line)}
+    addresses = re.findall(r"\[(%\w+)", line)
+    lines = [".target sm_90a", ".entry k(.param .u64 out) {", ".reg .b64 %global;", ".reg .b32 %shared;"]
+    lines += [".shared .align 128 .b8 tile[1024];", ".local .align 16 .b8 frame[64];"]
+    lines += ["ld.param.u64 %global, [out];", "mov.u32 %shared, tile;"]
+    for name, kind in registers.items():
+        value = {"b64": "%global", "b32": "%shared" if name in addresses else "16"}.get(kind, "1")
+        lines += [f".reg .{kind} {name};", f"mov.{kind} {name}, {value};"]
+    uses = [f"st.global.{kind} [%global+64], {name};" for name, kind in registers.items() if kind != "pred"]
+    return "\n".join([*lines, line, *uses[:2], "}"])
+
+
 def seed_ptx(folder: Path) -> None:
     """Small programs, and each instruction of larger ones in a kernel of its own, as small inputs run faster."""
     for name in ("recursion-outgrows-the-stack", "device-heap-runs-out", "lock-never-released-on-one-path"):
@@ -41,14 +56,17 @@ def seed_ptx(folder: Path) -> None:
         whole = folder / name
         nvcc(whole, "-ptx", next(TESTS.rglob(f"{name}.cu")))
         for line in re.findall(r"^\s*([a-z][\w.:]+\s[^;()]*;)", whole.read_text(), re.M):
-            ranges = {"p": "pred", "rs": "b16", "r": "b32", "f": "f32", "rd": "b64", "fd": "f64"}
-            registers = "".join(f".reg .{kind} %{prefix}<9999>;\n" for prefix, kind in ranges.items())
-            (folder / line.split()[0]).write_text(f".target sm_90a\n.entry k() {{\n{registers}{line}\n}}\n")
+            (folder / line.split()[0]).write_text(kernel_around(line))
         whole.unlink()
 
 
 # A target that has no row here is seeded from seeds/NAME/ alone.
-SEEDERS: dict[str, Callable[[Path], None]] = {"elf": seed_elf, "fatbin": seed_fatbin, "ptx": seed_ptx}
+SEEDERS: dict[str, Callable[[Path], None]] = {
+    "elf": seed_elf,
+    "fatbin": seed_fatbin,
+    "kernel": seed_ptx,
+    "ptx": seed_ptx,
+}
 
 
 def fuzz(build: Path, seconds: str, name: str) -> int:

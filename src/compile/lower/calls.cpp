@@ -17,7 +17,7 @@ using Kind = ptx::Operand::Kind;
 constexpr size_t kInliningBudget = 100'000;
 constexpr size_t kSmallFunction = 30;
 constexpr size_t kMaxInliningDepth = 100;
-constexpr uint64_t kMaxParameterBytes = 1 << 20;
+constexpr uint64_t kMaxParameterBytes = 8 << 20;
 
 /// PTX Writer's Guide to Interoperability, "System Calls".
 struct SystemFunction {
@@ -59,7 +59,9 @@ bool accepts(const ptx::Function& function, const std::vector<ParameterRegisters
 
 /// It starts as zeros, so that a store to a part of a register does not depend on an unset one.
 ParameterRegisters FunctionLowering::new_parameter(uint64_t size) {
-  if (size > kMaxParameterBytes) throw ptx::ParseError(0, "a function parameter is too large");
+  kernel_.parameter_bytes += size;
+  if (kernel_.parameter_bytes > kMaxParameterBytes)
+    throw ptx::ParseError(0, "the calls in a kernel pass more than the limit of 8 MiB by value");
   const Width width = size > 4 ? Width::wide : Width::narrow;
   ParameterRegisters pieces = new_registers(register_count(size), width);
   for (const Reg piece : pieces) build().copy(piece, code_.constant(0, width));

@@ -99,13 +99,19 @@ void FunctionLowering::note_position() {
 
 void FunctionLowering::lower_guarded() {
   BlockId skip = kNone;
+  if (const auto& guard = instruction_->guard; guard && instruction_->opcode != "bra") {
+    skip = kernel_.new_block();
+    branch_to(skip, read(*guard, Type::pred), false);
+  }
+  const BlockId first = block_;
+  const size_t kept = kernel_.blocks[first].instructions.size();
   try {
-    if (const auto& guard = instruction_->guard; guard && instruction_->opcode != "bra") {
-      skip = kernel_.new_block();
-      branch_to(skip, read(*guard, Type::pred), false);
-    }
     lower_instruction();
   } catch (const CannotLower& error) {
+    // What was lowered so far may lead to blocks that have no end yet.
+    Block& block = kernel_.blocks[block_ = first];
+    block.instructions.resize(kept);
+    block.next = block.taken = kNone;
     const std::string detail = error.what();
     end_block(
         Unsupported{error.what_kind, detail.empty() ? with_modifiers(instruction_->opcode, *instruction_) : detail},
@@ -226,7 +232,7 @@ void FunctionLowering::lower_move() {
 
 void FunctionLowering::lower_logic_table() {
   const auto targets = flatten(operand(0));
-  if (targets.size() == 1) return lower_compute();
+  if (targets.size() != 2) return lower_compute();
   std::vector<Reg> sources;
   for (size_t i = 1; i <= 4; ++i) sources.push_back(read(operand(i), Type::b32));
   const Reg bits = build().compute("lop3.b32", sources);
@@ -258,6 +264,7 @@ void FunctionLowering::lower_indexed_branch() {
   const Reg index = read(operand(0), Type::u32);
   uint32_t position = 0;
   for (const Operand& label : operand(1).elements) {
+    if (label.kind != Kind::label) throw CannotLower();
     branch_to(block_at(label.index), build().compute("setp.eq.u32", {index, build().narrow(position++)}));
   }
   lower_trap();

@@ -94,7 +94,7 @@ class Finder {
     if (instruction.opcode == "mul" && may_contract(instruction) && !instruction.has("sat")) {
       carrier.product = &products_.emplace_back(Product{position});
     } else if (instruction.opcode == "mov" ||
-               (instruction.opcode == "neg" && ptx::is_float(instruction.types().at(0)))) {
+               (instruction.opcode == "neg" && std::ranges::any_of(instruction.types(), ptx::is_float))) {
       carrier = carrier_in(instruction.operands[1]);
       if (instruction.opcode == "neg") carrier.is_negated = !carrier.is_negated;
       if (carrier.product != nullptr) --carrier.product->other_uses;

@@ -48,12 +48,16 @@ uint64_t KernelLowering::require_callee(FunctionRef function, bool grows_stack) 
 
 namespace {
 
+constexpr uint64_t kMaxKernelParameterBytes = 32764;  // PTX ISA, "Kernel and Function Directives: .entry"
+
 void lower_into(KernelLowering& lowering, FunctionRef kernel) {
   Linker& linker = lowering.linker;
   Code& code = lowering.code;
   code.shared_arrays.emplace_back();
   uint32_t parameter_end = 0;
   for (const ptx::Variable& parameter : kernel.function->parameters) {
+    if (align_up(parameter_end, parameter.alignment) + parameter.size > kMaxKernelParameterBytes)
+      throw ptx::ParseError(0, "a kernel's parameters take more than the 32,764 bytes that a GPU allows");
     code.parameters.push_back(
         {static_cast<uint32_t>(align_up(parameter_end, parameter.alignment)), static_cast<uint32_t>(parameter.size)});
     parameter_end = code.parameters.back().offset + parameter.size;

@@ -28,6 +28,7 @@ struct KernelLowering {
   std::deque<FunctionRef> pending_callees;
   std::vector<const ptx::Function*> inlining;  ///< The functions being lowered, outermost first.
   uint32_t frame_bytes = 0;                    ///< The most that the current root context has needed.
+  uint64_t parameter_bytes = 0;                ///< Of all calls.
   bool has_descriptors = false;
   std::vector<uint32_t> low_bits;  ///< SharedArray::low_bits, once a first lowering has found descriptors.
 

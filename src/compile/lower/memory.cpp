@@ -176,7 +176,9 @@ void FunctionLowering::lower_wide_atomic(Access access) {
   if (values.size() != 4) throw CannotLower();
   const std::vector<Reg> olds = new_registers(2, Width::wide);
   emit_access(access, operand(1), olds, values);
-  for (size_t i = 0; const Operand* half : flatten(operand(0))) write(*half, olds.at(i++), access.type);
+  const auto halves = flatten(operand(0));
+  if (halves.size() > olds.size()) throw CannotLower();
+  for (size_t i = 0; i < halves.size(); ++i) write(*halves[i], olds[i], access.type);
 }
 
 void FunctionLowering::lower_fence() {

@@ -169,7 +169,7 @@ void BulkLowering::lower_tensor_copy() {
 }
 
 void BulkLowering::replace_field() {
-  const ptx::Operand& value = instruction_.operands.back();
+  const ptx::Operand& value = function_.operand(instruction_.operands.size() - 1);
   if (instruction_.has("interleave_layout") && value.value == 0) return;
   const auto field = replaced_field(instruction_);
   if (!field) throw CannotLower();

@@ -1,4 +1,7 @@
 // PTX ISA, "Texture Instructions" and "Surface Instructions", on the handles of texture and surface objects.
+#include <algorithm>
+#include <bit>
+
 #include "compile/lower/lowering.h"
 #include "compile/lower/modifiers.h"
 
@@ -105,6 +108,8 @@ void FunctionLowering::lower_surface_access() {
   if (!instruction_->has("b")) throw CannotLower();
   const bool loads = instruction_->opcode == "suld";
   const auto data = flatten(operand(loads ? 0 : 1));
+  const size_t most = instruction_->opcode == "sured" ? 1 : 16 / std::max(ptx::size_of(last_type()), 4U);
+  if (!std::has_single_bit(data.size()) || data.size() > most) throw CannotLower();
   Access access{.kind = loads ? AccessKind::read : AccessKind::write,
                 .space = ptx::Space::global,
                 .type = last_type(),

@@ -30,7 +30,7 @@ ElfFile::~ElfFile() {
 
 template <typename T>
 std::span<const T> ElfFile::array_at(uint64_t offset, uint64_t bytes) const {
-  if (offset > contents_.size() || bytes > contents_.size() - offset) return {};
+  if (offset > contents_.size() || bytes > contents_.size() - offset || offset % alignof(T) != 0) return {};
   return {reinterpret_cast<const T*>(contents_.data() + offset), bytes / sizeof(T)};
 }
 

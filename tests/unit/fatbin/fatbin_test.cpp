@@ -5,6 +5,7 @@
 #include <array>
 
 #include "../../nvcc.h"
+#include "fatbin/linking.h"
 
 namespace warpsan::fatbin {
 namespace {
@@ -126,6 +127,26 @@ TEST(Fatbin, SurvivesDamageToAnyByte) {
     constexpr int kBytesOfMagicAndSizes = 24;
     EXPECT_GE(refused, kBytesOfMagicAndSizes);
   }
+}
+
+TEST(Fatbin, RefusesACompressionBombBeforeUnpackingIt) {
+  Image image = images_of(ptx_fatbins()[2].second).at(0);
+  image.unpacked_size = 257 << 20;
+  EXPECT_THAT([&] { extract_ptx(image); }, ThrowsMessage<DamagedFatbin>(HasSubstr("unpack to 257 MiB, and the limit")));
+  image.kind = Image::Kind::cubin;
+  EXPECT_TRUE(register_counts(image).empty());
+}
+
+TEST(Fatbin, RefusesEndlessNesting) {
+  std::string code = ptx_fatbins()[0].second;
+  for (int depth = 0; depth < 100; ++depth) code = join_objects({&code, 1});
+  EXPECT_EQ(read_loose_code(code).objects.size(), 1);
+  code = join_objects({&code, 1});
+  EXPECT_THAT([&] { read_loose_code(code); }, ThrowsMessage<DamagedFatbin>(HasSubstr("nested more than 100")));
+
+  Wrapper wrapper;
+  wrapper.container = &wrapper;
+  EXPECT_THROW(read_loose_code(loose_code_at(reinterpret_cast<const char*>(&wrapper))), DamagedFatbin);
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ TEST(Errors, GiveTheLineAndTheCause) {
       {".global .u32 x = 1 / 0;", "1: `/` is not defined for these operands"},
       {".global .u64 x = 99999999999999999999;", "1: expected a number, but found `99999999999999999999`"},
       {".global .align 3 .u32 x;", "1: the alignment 3 is not a power of two"},
+      {".global .align 8388608 .u32 x;", "1: the alignment 8388608 is over the limit of 4 MiB"},
       {".global .u32 x[1] = {1, 2};", "1: too many values for `x`"},
       {".global .u32 x[4000000000][4000000000];", "1: this array is too large"},
       {".global .u8 x[2][4000000000] = {{1}, {2}};", "1: the initial values of `x` are spread too far apart"},
@@ -44,6 +45,17 @@ TEST(Errors, DeepNestingIsRefused) {
   EXPECT_THAT(error_in(".entry k() " + std::string(kDepth, '{') + std::string(kDepth, '}')), HasSubstr("nested"));
   EXPECT_THAT(error_in(".global .u32 x = " + std::string(kDepth, '(')), HasSubstr("nested"));
   EXPECT_THAT(error_in(".global .u32 x = " + std::string(kDepth, '-')), HasSubstr("nested"));
+}
+
+TEST(Errors, ShortTextCannotAskForMuchMemory) {
+  std::string arrays, labels = "L", branches;
+  for (int i = 0; i < 2000; ++i) {
+    arrays += ".global .u8 x" + std::to_string(i) + "[2][1000000] = {{1}, {2}};";
+    labels += ",L";
+    branches += "brx 0, T;";
+  }
+  EXPECT_THAT(error_in(arrays), HasSubstr("spread too far apart"));
+  EXPECT_THAT(error_in(".entry k() { L: T: .branchtargets " + labels + ";" + branches + "}"), HasSubstr("64 MiB"));
 }
 
 }  // namespace
