@@ -116,7 +116,7 @@ Verdict judge_local(const Warp& warp, const LaneAccess& access) {
   const auto& objects = warp.kernel->code.local_objects;
   if (address.object >= objects.size()) return {.problem = Problem::wild_pointer, .trap = Trap::illegal_address};
   const bool is_dynamic = objects[address.object].is_dynamic;
-  const auto allocated = is_dynamic ? allocated_near(warp, access.lane, address) : std::nullopt;
+  const auto allocated = is_dynamic && address.frame == 0 ? allocated_near(warp, access.lane, address) : std::nullopt;
   const compile::LocalObject& object = allocated ? *allocated : objects[address.object];
   const Target target{nullptr, static_cast<uint64_t>(address.frame + address.offset), address.object,
                       address.offset - object.begin, object.end - object.begin};

@@ -1,6 +1,7 @@
 // Real calls. The caller saves the registers that it still needs.
 #include <algorithm>
 
+#include "compile/address_layout.h"
 #include "engine/handlers.h"
 #include "engine/kernel.h"
 #include "engine/run/grid.h"
@@ -84,10 +85,13 @@ struct Call {
     const uint32_t growth = callee.grows_stack ? call.as<compile::Call>()->frame_bytes + kReturnAddressBytes : 0;
     const uint32_t stack_bytes = calls.is_call(caller) ? caller.stack_bytes + growth : 0;
     const uint64_t limit = warp.block->worker->grid.device.stack_limit;
-    if (stack_bytes > limit || start + callee.frame_bytes > warp.storage->stack.bytes_per_lane()) {
-      return abort_call(
-          warp, pc, lane, Trap::illegal_address,
-          {.cause = DeviceAbort::Cause::stack_overflow, .stack_bytes = stack_bytes, .stack_limit = limit});
+    // This ends a recursion that lowering has not seen as one.
+    const bool is_too_deep = caller.depth > compile::LocalAddress::kMaxStackBytes / kReturnAddressBytes;
+    if (stack_bytes > limit || is_too_deep || start + callee.frame_bytes > warp.storage->stack.bytes_per_lane()) {
+      return abort_call(warp, pc, lane, Trap::illegal_address,
+                        {.cause = DeviceAbort::Cause::stack_overflow,
+                         .stack_bytes = std::max(stack_bytes, is_too_deep ? caller.depth * kReturnAddressBytes : 0),
+                         .stack_limit = limit});
     }
 
     CallFrame& frame = calls.push(lanes);

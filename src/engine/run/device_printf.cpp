@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "support/text.h"
+
 namespace warpsan::engine {
 namespace {
 
@@ -78,9 +80,13 @@ class Formatter {
   }
 
   std::string take_number(std::string_view& rest) {
-    if (!rest.starts_with('*')) return std::string(take(rest, "0123456789"));
+    constexpr int32_t kWidestField = 1 << 16;
+    if (!rest.starts_with('*')) {
+      const std::string_view digits = take(rest, "0123456789");
+      return digits.empty() ? "" : std::to_string(std::min<unsigned>(whole_number(digits).value_or(~0U), kWidestField));
+    }
     rest.remove_prefix(1);
-    return std::to_string(static_cast<int32_t>(next(4)));
+    return std::to_string(std::clamp(static_cast<int32_t>(next(4)), -kWidestField, kWidestField));
   }
 
   const PrintfArguments& arguments_;

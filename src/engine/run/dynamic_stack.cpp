@@ -19,7 +19,9 @@ bool allocate(Warp& warp, uint32_t pc, unsigned lane) {
   std::vector<Stack::Allocated>& blocks = stack.allocated[lane];
   const uint64_t limit = warp.block->worker->grid.device.stack_limit;
   const uint64_t floor = stack.bytes_per_lane() - std::min<uint64_t>(limit, stack.bytes_per_lane());
-  const uint64_t begin = align_up(blocks.empty() ? floor : blocks.back().end, action.alignment);
+  // Even empty blocks take room, so that their number is bounded.
+  const uint64_t top = blocks.empty() ? floor : std::max(blocks.back().end, blocks.back().begin + 1);
+  const uint64_t begin = align_up(top, action.alignment);
   const uint64_t bytes = std::min<uint64_t>(warp.bits(instruction.sources[0], lane), UINT32_MAX);
   if (begin + bytes > stack.bytes_per_lane()) {
     end_launch(warp, pc, Trap::illegal_address,

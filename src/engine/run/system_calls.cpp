@@ -70,7 +70,16 @@ uint64_t SystemCall::print() {
                                     return read(next - bytes, bytes);
                                   },
                                   [&](uint64_t address, size_t limit) { return string_at(address, limit); }};
-  return format_device_printf(string_at(argument(0)), arguments, block_.output);
+  // A GPU's buffer holds less than this for all blocks together.
+  constexpr size_t kMostOutput = 64 << 20;
+  std::string text;
+  const int count = format_device_printf(string_at(argument(0)), arguments, text);
+  if (block_.output.size() >= kMostOutput) return count;
+  block_.output += text;
+  if (block_.output.size() >= kMostOutput)
+    block_.worker->error_output[block_.index] +=
+        "warpsan: a block has printed 64 MiB; the rest of its output is dropped\n";
+  return count;
 }
 
 uint64_t SystemCall::fail_assertion() {
