@@ -1,5 +1,6 @@
 #include "cli/files.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -60,6 +61,11 @@ std::FILE* open_in_folder(std::string& path, std::string_view extension) {
   }
 }
 
+/// Sets a block aside, where the file system can, and the file stays empty.
+bool is_on_full_disk(int file) {
+  return fallocate(file, FALLOC_FL_KEEP_SIZE, 0, 1) != 0 && (errno == ENOSPC || errno == EDQUOT);
+}
+
 bool is_json_report(const std::string& path) {
   constexpr std::string_view kStart = "{\n  \"version\": 1,\n  \"exit_status\"";
   std::string start(kStart.size(), '\0');
@@ -82,6 +88,7 @@ OutputFile::OutputFile(const std::string& pattern, std::string_view option, std:
     file_.reset(path_ == "-" ? stdout : std::fopen(path_.c_str(), "we"));
   }
   if (!file_) throw cannot_write(errno);
+  if (stream() != stdout && is_on_full_disk(fileno(stream()))) throw cannot_write(errno);
 }
 
 void OutputFile::write(const std::string& text) const {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,11 @@
 namespace warpsan::findings {
 
 MemoryFile::MemoryFile(size_t bytes) : file_(memfd_create("warpsan", MFD_CLOEXEC)) {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes) {
+    throw std::system_error(
+        EFBIG, std::generic_category(),
+        fmt::format("`ulimit -f` must allow {} MiB for the memory that holds findings", bytes >> 20));
+  }
   if (file_ < 0 || fchmod(file_, S_IRUSR | S_IWUSR) != 0 || ftruncate(file_, static_cast<off_t>(bytes)) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot create the memory that holds findings");
   }

@@ -15,6 +15,7 @@
 #include <span>
 #include <utility>
 
+#include "memory/fork_lock.h"
 #include "memory/host_view.h"
 #include "memory/pools.h"
 #include "memory/storage.h"
@@ -160,6 +161,11 @@ std::shared_ptr<Record> without_bytes(const Allocation& freed) {
 
 }  // namespace
 
+std::shared_mutex& address_space_lock() {
+  static std::shared_mutex lock;
+  return lock;
+}
+
 struct AddressSpace::State {
   SlotShape shape_for(const findings::Object& object) const {
     const bool open = is_open_to_host(object.kind) && live_host_slots >= kMostGuardedHostSlots;
@@ -197,7 +203,7 @@ struct AddressSpace::State {
   }
 
   Spacing spacing = Spacing::usual;
-  mutable std::shared_mutex mutex;
+  std::shared_mutex& mutex = address_space_lock();
   Regions closed_regions{PROT_NONE};
   Regions open_regions{PROT_READ | PROT_WRITE};
   std::map<uint64_t, Slot> slots;

@@ -4,12 +4,10 @@
 
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 
 #include "preload/takeover.h"
 #include "runtime/allocations.h"
-#include "runtime/host/faults.h"
 
 namespace {
 
@@ -36,20 +34,6 @@ void on_module_start() {
   const int program_errno = errno;
   warpsan::preload::take_over_runtimes();
   errno = program_errno;
-}
-
-int set_action(int signal, const struct sigaction* action, struct sigaction* previous) asm("sigaction");
-int set_action(int signal, const struct sigaction* action, struct sigaction* previous) {
-  return warpsan::runtime::exchange_signal_action(signal, action, previous);
-}
-
-sighandler_t set_handler(int signal, sighandler_t handler) asm("signal");
-sighandler_t set_handler(int signal, sighandler_t handler) {
-  if (signal != SIGSEGV) return ssignal(signal, handler);  // glibc's other name for signal.
-  struct sigaction action{}, previous{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
-  return set_action(signal, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
 }
 
 void free_block(void* pointer) asm("free");

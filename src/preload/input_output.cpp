@@ -1,17 +1,17 @@
 // A system call that meets a guarded page raises no signal, and fails. So the C library's usual ways to read and write
 // a buffer open it first, and have their access judged afterwards. These, too, may be called before any constructor.
-#include <dlfcn.h>
 #include <sys/types.h>
 
 #include <algorithm>
 #include <cstddef>
 
-#include "runtime/api/entry.h"
+#include "preload/next.h"
 #include "runtime/schedule/host_access.h"
 
 namespace {
 
 using warpsan::CallName;
+using warpsan::preload::call_next;
 using warpsan::runtime::SystemBuffer;
 
 enum class Buffer : bool { read, written };
@@ -22,17 +22,11 @@ struct Piece {
   size_t bytes;
 };
 
-template <CallName Function, typename... Arguments>
-ssize_t call_next(Arguments... arguments) {
-  static const auto next = reinterpret_cast<ssize_t (*)(Arguments...)>(dlsym(RTLD_NEXT, Function.text));
-  return next(arguments...);
-}
-
 /// For a function that says how many items of `unit` bytes it moved.
 template <CallName Function>
 ssize_t move(Buffer use, Piece piece, size_t unit, auto... arguments) {
   const SystemBuffer buffer(piece.start, piece.bytes);
-  const ssize_t count = call_next<Function>(arguments...);
+  const ssize_t count = call_next<Function, ssize_t>(arguments...);
   const size_t moved = count > 0 ? std::min(count * unit, piece.bytes) : 0;
   buffer.judge(Function.text, moved, use == Buffer::written);
   return count;
@@ -42,7 +36,8 @@ ssize_t move(Buffer use, Piece piece, size_t unit, auto... arguments) {
 template <CallName Function>
 ssize_t move_pieces(Buffer use, int file, const Piece* pieces, int count, int index = 0, size_t before = 0) {
   constexpr int kMostPieces = 1024;
-  if (index >= count || count > kMostPieces || pieces == nullptr) return call_next<Function>(file, pieces, count);
+  if (index >= count || count > kMostPieces || pieces == nullptr)
+    return call_next<Function, ssize_t>(file, pieces, count);
   const Piece piece = pieces[index];
   const SystemBuffer buffer(piece.start, piece.bytes);
   const ssize_t moved = move_pieces<Function>(use, file, pieces, count, index + 1, before + piece.bytes);

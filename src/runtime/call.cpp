@@ -77,7 +77,8 @@ void fail_for_driver_rule(Call& call, cudaError_t error, const char* rule, int64
 
 Call::~Call() {
   if (is_nested_) return;
-  runtime_.schedule->races.settle();
+  // A fork may have caught another thread in the middle of a change.
+  if (!runtime_.forked) runtime_.schedule->races.settle();
   this_thread().in_call = false;
 }
 

@@ -7,6 +7,7 @@
 
 #include "debuggee/execution.h"
 #include "device/compatibility.h"
+#include "memory/fork_lock.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/host/faults.h"
 #include "runtime/leaks.h"
@@ -24,10 +25,34 @@ void write_and_clear(std::string& text, std::FILE* stream) {
   text.clear();
 }
 
+HostGuard& guard() { return Runtime::instance().schedule->races.guard; }
+
+/// A child that makes no CUDA call still needs these two, to judge what it reads and writes.
+void before_fork() {
+  memory::address_space_lock().lock();
+  guard().before_fork();
+}
+
+void after_fork_in_parent() {
+  guard().after_fork(false);
+  memory::address_space_lock().unlock();
+}
+
 void after_fork_in_child() {
+  std::construct_at(&memory::address_space_lock());
+  guard().after_fork(true);
   Runtime& runtime = Runtime::instance();
   std::construct_at(&runtime.mutex);  // The thread that held it does not exist here.
   runtime.forked = runtime.started.has_value();
+}
+
+/// On a GPU, a process can end while another of its threads waits for an endless kernel.
+bool lock_before_exit(std::recursive_mutex& mutex) {
+  constexpr time_t kPatienceSeconds = 3;
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_sec += kPatienceSeconds;
+  return pthread_mutex_timedlock(mutex.native_handle(), &deadline) == 0;
 }
 
 }  // namespace
@@ -40,7 +65,7 @@ ThreadState& this_thread() {
 Runtime::Runtime() : schedule(std::make_shared<Schedule>()), graphs(std::make_shared<Graphs>()) {
   channel.mark_attached();
   debuggee::attach();
-  pthread_atfork(nullptr, nullptr, after_fork_in_child);
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   created_runtime = this;
 }
 
@@ -78,8 +103,11 @@ void Runtime::flush_output(Device& device) {
 
 void finish_process(int status) {
   Runtime* runtime = Runtime::if_created();
-  if (runtime == nullptr || runtime->forked) return;
+  // A signal handler may call exit in the middle of a CUDA call.
+  if (runtime == nullptr || runtime->forked || this_thread().in_call || !lock_before_exit(runtime->mutex)) return;
+  std::unique_lock waited_for(runtime->mutex, std::adopt_lock);
   Call call("exit", DefaultStream::legacy);
+  waited_for.unlock();
   runtime->schedule->backlog.finish(call);
   runtime->graphs->release_idle_memory(*runtime);
   for (const auto& device : runtime->devices) {

@@ -44,6 +44,7 @@ int build_project(const CommandLine& line) {
   if (is_source_file(line.words.front()))
     throw Failure("`warpsan build` runs a command, such as `make` or `nvcc {}`", line.words.front());
   if (!variable(building::kBuildVariable).empty()) leave_to_outer_build(line.words);
+  survive_being_killed();
   const Target target(line);
   const std::string capability = std::to_string(capabilities_of(line.options.devices).front());
   setenv(building::kBuildVariable, capability.c_str(), 1);

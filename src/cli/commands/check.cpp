@@ -17,6 +17,7 @@ int run_and_report(const CommandLine& line, report::Report& report, report::Sour
       return trace.emplace(inbox, trace_file ? trace_file->stream() : stderr);
     };
   }
+  survive_being_killed();
   const Target target(line);
   Run run = run_once(target, settings, sources);
   report = std::move(run.report);

@@ -116,6 +116,7 @@ int study(const CommandLine& line, report::VaryReport& result, report::Sources& 
   Options base = line.options;
   base.effects = true;
   base.workers = std::max(base.workers, 1U);
+  survive_being_killed();
   Reruns reruns(line, sources);
   const vary::Trial first = reruns.run(base);
   result.first_run = first.report;

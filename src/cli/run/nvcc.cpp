@@ -1,9 +1,13 @@
 #include "cli/run/nvcc.h"
 
+#include <fcntl.h>
 #include <strings.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -79,6 +83,18 @@ std::optional<fs::path> chosen_output(const Words& words) {
   return fs::absolute(flag[1]);
 }
 
+/// In a session of its own, this outlives a kill of warpsan's whole process group. The pipe ends when warpsan does.
+[[noreturn]] void sweep_at_the_end(int pipe, const fs::path& folder) {
+  prctl(PR_SET_NAME, kSweeperName);
+  setsid();
+  dup2(pipe, STDIN_FILENO);
+  closefrom(STDOUT_FILENO);
+  for (char nothing = 0; read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR;) continue;
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+  _exit(0);
+}
+
 void run_nvcc(const Words& command, const fs::path& folder) {
   ProcessTree nvcc(command.front(), command, [&] {
     setenv("TMPDIR", folder.c_str(), 1);
@@ -108,9 +124,17 @@ TemporaryFolder::TemporaryFolder() {
     throw Failure("cannot make a temporary folder; check TMPDIR: {}", error ? error.message() : std::strerror(errno));
   }
   path_ = name;
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  sweeper_ = fork();
+  if (sweeper_ == 0) sweep_at_the_end(ends[0], path_);
+  close(ends[0]);
+  lifeline_ = ends[1];
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  close(lifeline_);
+  if (sweeper_ > 0) waitpid(sweeper_, nullptr, 0);
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }

@@ -9,7 +9,7 @@ namespace warpsan::cli {
 
 bool is_source_file(const std::string& path);
 
-/// A folder that only this user can enter, and that goes with its contents.
+/// A folder that only this user can enter, and that goes with its contents, even if warpsan is killed.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -21,6 +21,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_;
+  int sweeper_ = -1, lifeline_ = -1;
 };
 
 /// `words` are source files and nvcc flags, and after "--" the program's arguments. `targets` are the flags to

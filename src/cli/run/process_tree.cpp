@@ -25,6 +25,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr Seconds kTimeToTidyUp = 500ms;
+/// How the process that stays behind passes a signal on, and how its death arrives. Unlike others, these are queued.
+const int kPassedOn = SIGRTMIN, kOrphaned = SIGRTMIN + 1;
 
 /// Blocks the signals that `wait` takes, for good, and remembers the mask that programs should start with.
 struct Signals {
@@ -32,7 +34,7 @@ struct Signals {
 
   Signals() {
     std::signal(SIGCHLD, SIG_DFL);
-    sigaddset(&watched, SIGCHLD);
+    for (const int signal : {SIGCHLD, kPassedOn, kOrphaned}) sigaddset(&watched, signal);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       struct sigaction action{};
       sigaction(signal, nullptr, &action);
@@ -42,17 +44,24 @@ struct Signals {
   }
 
   /// The next watched signal, or -1 after `limit`.
-  int take(Seconds limit) const {
+  int take(Seconds limit) {
     const int64_t nanoseconds =
         std::max<int64_t>(0, std::chrono::duration_cast<std::chrono::nanoseconds>(limit).count());
     const timespec time{nanoseconds / std::nano::den, nanoseconds % std::nano::den};
-    return sigtimedwait(&watched, nullptr, &time);
+    siginfo_t info{};
+    const int signal = sigtimedwait(&watched, &info, &time);
+    if (signal < 0 || signal == SIGCHLD || signal == kOrphaned) return signal;
+    // A terminal's Ctrl-C arrives both ways, and must count once.
+    if (signal == kPassedOn) return ++passed_on > direct ? info.si_value.sival_int : -1;
+    return ++direct > passed_on ? signal : -1;
   }
+
+  unsigned direct = 0, passed_on = 0;
 };
 
-const Signals& signals() {
-  static const Signals kSignals;
-  return kSignals;
+Signals& signals() {
+  static Signals instance;
+  return instance;
 }
 
 std::vector<pid_t> descendants() {
@@ -63,7 +72,7 @@ std::vector<pid_t> descendants() {
     const std::string stat = text.str();  // "PID (NAME) STATE PARENT ..."
     char state = 0;
     pid_t parent = 0;
-    if (stat.rfind(')') != std::string::npos &&
+    if (stat.rfind(')') != std::string::npos && stat.find(kSweeperName) == std::string::npos &&
         std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent) {
       children.emplace(parent, std::stoi(stat));
     }
@@ -91,7 +100,41 @@ const char* reason_for(int exec_error) {
   return std::strerror(exec_error);
 }
 
+/// Returns the child's wait status.
+int pass_signals_on(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const int signal = sigwaitinfo(&signals().watched, nullptr);
+    if (signal > 0 && signal != SIGCHLD) sigqueue(child, kPassedOn, {.sival_int = signal});
+  }
+  return status;
+}
+
+/// A process may fork while its parent is killed, and one of another user cannot be killed at all.
+void kill_descendants(const std::function<bool()>& reap) {
+  for (bool killed = true; killed && reap(); signals().take(10ms)) {
+    killed = false;
+    for (const pid_t process : descendants()) killed |= kill(process, SIGKILL) == 0;
+  }
+}
+
 }  // namespace
+
+void survive_being_killed() {
+  signals();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t parent = getpid(), child = fork();
+  if (child < 0) throw Failure("cannot start a process: {}", std::strerror(errno));
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, kOrphaned);
+    if (getppid() != parent) raise(kOrphaned);
+    return;
+  }
+  const int status = pass_signals_on(child);
+  if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
+  kill_descendants([] { return waitpid(-1, nullptr, WNOHANG) >= 0; });
+  _exit(128 + WTERMSIG(status));
+}
 
 ProcessTree::ProcessTree(const std::filesystem::path& program, const std::vector<std::string>& words,
                          const std::function<void()>& prepare) {
@@ -145,14 +188,11 @@ int ProcessTree::signal_descriptor() {
 
 void ProcessTree::stop() {
   send(SIGTERM);
-  for (const auto deadline = Clock::now() + kTimeToTidyUp; reap() && Clock::now() < deadline;) {
+  for (const auto deadline = Clock::now() + kTimeToTidyUp;
+       reap() && !descendants().empty() && Clock::now() < deadline;) {
     signals().take(deadline - Clock::now());
   }
-  // A process may fork while its parent is killed, and one of another user cannot be killed at all.
-  for (bool killed = true; killed && reap(); signals().take(10ms)) {
-    killed = false;
-    for (const pid_t process : descendants()) killed |= kill(process, SIGKILL) == 0;
-  }
+  kill_descendants([this] { return reap(); });
 }
 
 }  // namespace warpsan::cli

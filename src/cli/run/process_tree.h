@@ -25,6 +25,14 @@ struct Ending {
   int shell_status() const { return cause == Cause::exit ? number : 128 + number; }
 };
 
+/// A process that has this name is warpsan's own, and no part of any tree.
+inline constexpr const char* kSweeperName = "warpsan-sweep";
+
+/// Goes on in a child process. The caller's stays behind, to pass on signals and to end as the child does. If either is
+/// killed, the other stops the tree; and for the child that is an interrupt, so it still writes its report.
+/// There must be no other thread yet.
+void survive_being_killed();
+
 /// Only one may exist at a time. From the first on, Ctrl-C reaches warpsan only through `wait`.
 class ProcessTree {
  public:

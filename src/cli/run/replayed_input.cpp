@@ -26,7 +26,7 @@ bool becomes_ready(int file, int16_t event) {
 ReplayedInput::ReplayedInput()
     : is_terminal_(isatty(STDIN_FILENO) == 1),
       start_(is_terminal_ ? -1 : lseek(STDIN_FILENO, 0, SEEK_CUR)),
-      has_ended_(is_terminal_ || (start_ < 0 && errno == EBADF)) {}
+      has_ended_(is_terminal_) {}
 
 ReplayedInput::Replay::Replay(ReplayedInput& input) {
   if (input.start_ >= 0) {

@@ -1,7 +1,9 @@
 #include "runtime/host/faults.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csetjmp>
@@ -54,7 +56,7 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
   if ((action.sa_flags & SA_RESETHAND) != 0) program_action = {};
   sigset_t blocked = action.sa_mask;
   if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&blocked, signal);
-  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, nullptr, NSIG / 8);  // Our pthread_sigmask leaves SIGSEGV out.
   if ((action.sa_flags & SA_SIGINFO) != 0) {
     action.sa_sigaction(signal, info, context);
   } else {

@@ -226,4 +226,9 @@ void HostGuard::release(Range pages) {
   for_each_watched(pages, [&](uint64_t page, State) { mark_stale(page); });
 }
 
+void HostGuard::after_fork(bool is_child) {
+  mutex_.unlock();
+  if (is_child) forget({0, UINT64_MAX / kPage});
+}
+
 }  // namespace warpsan::runtime

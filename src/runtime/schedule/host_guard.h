@@ -45,6 +45,10 @@ class HostGuard {
   void hold_open(streams::Range pages);
   void release(streams::Range pages);
 
+  /// Around a fork. The child has no work to race with, and gets every page back.
+  void before_fork() { mutex_.lock(); }
+  void after_fork(bool is_child);
+
  private:
   enum class State : uint8_t { unwatched, open, read_only, closed };
   static constexpr uint64_t kWindowPages = 512;  // One huge page.

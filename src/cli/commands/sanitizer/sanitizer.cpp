@@ -56,6 +56,7 @@ int stand_in_for_sanitizer(const CommandLine& line) {
   const Outputs outputs(line);
   CommandLine program = line;
   program.words = flags.command;
+  survive_being_killed();
   const Target target(program);
   log.write(report::sanitizer_banner(flags.style));
 
