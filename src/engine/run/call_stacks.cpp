@@ -17,7 +17,6 @@ CallFrame& CallStacks::push(LaneMask lanes) {
   unused_.pop_back();
   CallFrame& frame = frames_[number];
   frame.caller = tops_[first_lane(lanes)];
-  frame.depth = frames_[frame.caller].depth + 1;
   frame.lanes = lanes;
   for (const unsigned lane : EachLane{lanes}) tops_[lane] = number;
   return frame;

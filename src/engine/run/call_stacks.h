@@ -29,7 +29,6 @@ struct CallFrame {
   uint32_t start = 0;        ///< Of the callee's local memory, on the thread's stack.
   uint32_t stack_bytes = 0;  ///< What counts against the stack limit, with this call.
   uint32_t caller = 0;
-  uint32_t depth = 0;
   LaneMask lanes = 0;  ///< Those that have yet to return.
   SavedRegisters saved;
 };

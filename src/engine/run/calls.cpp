@@ -67,6 +67,15 @@ bool abort_call(Warp& warp, uint32_t pc, unsigned lane, Trap reason, DeviceAbort
   return false;
 }
 
+/// This ends a recursion that lowering has not seen as one.
+bool is_deeper_than_any_stack(const CallStacks& calls, const CallFrame& top) {
+  constexpr uint32_t kMostCalls = compile::LocalAddress::kMaxStackBytes / kReturnAddressBytes;
+  if (top.caller < kMostCalls) return false;  // Frames are numbered from 0, and reused.
+  uint32_t depth = 0;
+  for (const CallFrame* frame = &top; calls.is_call(*frame); frame = &calls.caller_of(*frame)) ++depth;
+  return depth > kMostCalls;
+}
+
 struct Call {
   /// For lanes that have the same calls and callee. False if the launch has ended.
   template <class Simd>
@@ -85,12 +94,11 @@ struct Call {
     const uint32_t growth = callee.grows_stack ? call.as<compile::Call>()->frame_bytes + kReturnAddressBytes : 0;
     const uint32_t stack_bytes = calls.is_call(caller) ? caller.stack_bytes + growth : 0;
     const uint64_t limit = warp.block->worker->grid.device.stack_limit;
-    // This ends a recursion that lowering has not seen as one.
-    const bool is_too_deep = caller.depth > compile::LocalAddress::kMaxStackBytes / kReturnAddressBytes;
+    const bool is_too_deep = !callee.grows_stack && is_deeper_than_any_stack(calls, caller);
     if (stack_bytes > limit || is_too_deep || start + callee.frame_bytes > warp.storage->stack.bytes_per_lane()) {
       return abort_call(warp, pc, lane, Trap::illegal_address,
                         {.cause = DeviceAbort::Cause::stack_overflow,
-                         .stack_bytes = std::max(stack_bytes, is_too_deep ? caller.depth * kReturnAddressBytes : 0),
+                         .stack_bytes = is_too_deep ? compile::LocalAddress::kMaxStackBytes : stack_bytes,
                          .stack_limit = limit});
     }
 
