@@ -1,7 +1,6 @@
 #include "findings/feed.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "support/environment.h"
 #include "support/wire.h"
 
 namespace warpsan::findings {
@@ -56,8 +56,8 @@ Ring& map_ring(const std::string& address) { return *reinterpret_cast<Ring*>(map
 
 Ring* launchers_ring() {
   static Ring* const ring = [] {
-    const char* address = std::getenv(kFeedVariable);
-    return address != nullptr && *address != '\0' ? &map_ring(address) : nullptr;
+    const std::string address(variable(kFeedVariable));
+    return !address.empty() ? &map_ring(address) : nullptr;
   }();
   return ring;
 }
@@ -102,7 +102,7 @@ FeedReader::FeedReader(Listener& listener) : listener_(listener), file_(sizeof(R
 FeedReader::~FeedReader() {
   thread_ = {};
   ring_.is_closed = true;
-  munmap(&ring_, sizeof(Ring));
+  unmap_memory_file(&ring_, sizeof(Ring));
 }
 
 void FeedReader::start() {

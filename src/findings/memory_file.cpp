@@ -11,6 +11,12 @@
 #include <system_error>
 
 namespace warpsan::findings {
+namespace {
+
+/// Closed on each side, so that an overflow of the program's faults before it can spoil the findings.
+constexpr size_t kMargin = 16 << 20;
+
+}  // namespace
 
 MemoryFile::MemoryFile(size_t bytes) : file_(memfd_create("warpsan", MFD_CLOEXEC)) {
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes) {
@@ -30,12 +36,19 @@ std::string MemoryFile::address() const { return fmt::format("/proc/{}/fd/{}", g
 std::byte* map_memory_file(const std::string& address, size_t bytes) {
   const int file = open(address.c_str(), O_RDWR | O_CLOEXEC);
   if (file < 0) throw std::system_error(errno, std::generic_category(), address);
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* memory = mmap(nullptr, bytes + 2 * kMargin, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory != MAP_FAILED)
+    memory =
+        mmap(static_cast<std::byte*>(memory) + kMargin, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0);
   const int error = errno;
   close(file);
   if (memory == MAP_FAILED) throw std::system_error(error, std::generic_category(), address);
   madvise(memory, bytes, MADV_DONTDUMP);
   return static_cast<std::byte*>(memory);
+}
+
+void unmap_memory_file(void* memory, size_t bytes) {
+  munmap(static_cast<std::byte*>(memory) - kMargin, bytes + 2 * kMargin);
 }
 
 }  // namespace warpsan::findings

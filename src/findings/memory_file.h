@@ -26,5 +26,6 @@ class MemoryFile {
 
 /// Throws std::system_error.
 std::byte* map_memory_file(const std::string& address, size_t bytes);
+void unmap_memory_file(void* memory, size_t bytes);
 
 }  // namespace warpsan::findings

@@ -1,7 +1,5 @@
 #include "findings/shared_log.h"
 
-#include <sys/mman.h>
-
 #include <cstring>
 
 #include "findings/memory_file.h"
@@ -34,7 +32,7 @@ SharedLog::SharedLog(const std::string& path) : memory_(map_memory_file(path, kB
   static_assert(sizeof(Header) <= kFirstRecord);
 }
 
-SharedLog::~SharedLog() { munmap(memory_, kBytes); }
+SharedLog::~SharedLog() { unmap_memory_file(memory_, kBytes); }
 
 SharedLog::Header& SharedLog::header() const { return *reinterpret_cast<Header*>(memory_); }
 
