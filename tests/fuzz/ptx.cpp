@@ -17,7 +17,9 @@ void load(std::string text) {
   static memory::AddressSpace memory;
   const auto module = std::make_shared<const ptx::Module>(std::move(text));
   compile::Linker linker({module}, memory, 0);
+  unless_refused([&] { module->source_program(); });
   for (const ptx::Function& function : module->functions()) {
+    unless_refused([&] { module->source_scope(function); });
     unless_refused([&] { module->source_variables(function); });
     unless_refused([&] {
       for (const ptx::Location& location : module->body(function).locations) touch(location.function);
