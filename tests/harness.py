@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -17,8 +18,10 @@ from pathlib import Path
 from typing import Any
 
 TESTS = Path(__file__).resolve().parent
-BUILD = TESTS.parent / "build"
+BUILD = TESTS.parent / os.environ.get("WARPSAN_BUILD", "build")
+PROGRAMS = TESTS.parent / "build/programs"
 WARPSAN = BUILD / "warpsan"
+TOOLKIT = Path(shutil.which("nvcc") or "").resolve().parent.parent
 FOUND_ERRORS = 66
 FAILED = 125
 TIERS = {
@@ -45,7 +48,7 @@ def nvcc(*words: str | Path) -> Path:
     """Runs nvcc on these flags and files, unless build/ has the result, and returns the output file."""
     files = [word for word in words if isinstance(word, Path)]
     digest = hashlib.sha256(f"{words}{nvcc_version()}".encode() + b"".join(map(local_text, files)))
-    output = BUILD / "programs" / digest.hexdigest()[:16] / files[0].stem
+    output = PROGRAMS / digest.hexdigest()[:16] / files[0].stem
     output.parent.mkdir(parents=True, exist_ok=True)
     with (output.parent / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -5,15 +5,13 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 import tomllib
-from harness import FAILED, FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, Run, nvcc, warpsan
+from harness import FAILED, FOUND_ERRORS, PATIENCE, TESTS, TOOLKIT, WARPSAN, Run, nvcc, warpsan
 from test_machines import needs_cuda_13, program
 
 PARTS = TESTS / "programs/parts"
-TOOLKIT = Path(shutil.which("nvcc") or "").resolve().parent.parent
 H100 = tomllib.loads((TESTS.parent / "devices/h100.toml").read_text())
 NUMBERS = dict(re.findall(r"cudaDevAttr(\w+) += (\d+)", (TOOLKIT / "include/driver_types.h").read_text()))
 

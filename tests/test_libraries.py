@@ -2,12 +2,10 @@
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
-from harness import FAILED, FOUND_ERRORS, TESTS, nvcc, recording, warpsan
+from harness import FAILED, FOUND_ERRORS, TESTS, TOOLKIT, nvcc, recording, warpsan
 
-TOOLKIT = Path(shutil.which("nvcc") or "nvcc").resolve().parent.parent
 LIBRARIES = next((path.parent for path in TOOLKIT.glob("lib*/**/libcublas.so")), TOOLKIT / "lib64")
 LINK = ["-Xlinker", f"-rpath={LIBRARIES}"]
 

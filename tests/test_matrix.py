@@ -4,7 +4,7 @@ import os
 
 import pytest
 from hardware import matrix_probe
-from harness import BUILD, FOUND_ERRORS, TESTS, TIERS, nvcc, recording, warpsan
+from harness import FOUND_ERRORS, PROGRAMS, TESTS, TIERS, nvcc, recording, warpsan
 
 HOPPER = ("-std=c++17", "-gencode=arch=compute_90a,code=compute_90a")
 
@@ -33,7 +33,7 @@ MISTAKES = [
 
 @pytest.fixture(scope="module")
 def probe():
-    source = BUILD / "programs" / "matrix_probe.cu"
+    source = PROGRAMS / "matrix_probe.cu"
     text = (TESTS / "hardware/matrix_probe.cuh").read_text() + matrix_probe.source().partition("\n")[2]
     source.parent.mkdir(exist_ok=True)
     unfinished = source.with_suffix(f".{os.getpid()}")

@@ -1,16 +1,13 @@
 """The stand-in for the CUDA runtime: its answers, its findings in host code, and each way of building a program."""
 
 import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from harness import FAILED, FOUND_ERRORS, TESTS, nvcc, warpsan
+from harness import FAILED, FOUND_ERRORS, TESTS, TOOLKIT, nvcc, warpsan
 
 PROGRAMS = TESTS / "programs"
 CALLER, LIBRARY = PROGRAMS / "parts/caller.cu", PROGRAMS / "parts/library.cu"
-TOOLKIT = Path(shutil.which("nvcc") or "").resolve().parent.parent
 SHARED_RUNTIME = ["-cudart=shared", f"-Xlinker=-rpath={TOOLKIT}/lib64"]
 OTHER_NVCC = os.environ.get("WARPSAN_OTHER_NVCC")
 

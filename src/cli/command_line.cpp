@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <getopt.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -14,7 +13,9 @@
 #include "cli/options.h"
 #include "cli/subcommands.h"
 #include "cli/terminal.h"
+#include "support/environment.h"
 #include "support/nearest.h"
+#include "support/text.h"
 
 namespace warpsan::cli {
 namespace {
@@ -28,9 +29,8 @@ int code_of(const Option& option) {
 
 /// The library reads these itself, and takes a word that it does not know for the default.
 void check_variable(const char* name, std::initializer_list<const char*> words) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return;
-  if (std::ranges::none_of(words, [&](const char* word) { return strcasecmp(word, value) == 0; }))
+  const std::string_view value = variable(name);
+  if (!value.empty() && std::ranges::count(words, lower_case(value)) == 0)
     throw Failure("{} takes one of {}, not `{}`", name, fmt::join(words, ", "), value);
 }
 

@@ -18,6 +18,7 @@
 
 #include "device/machine.h"
 #include "doctor/json.h"
+#include "support/environment.h"
 #include "support/files.h"
 
 namespace warpsan::doctor {
@@ -29,6 +30,7 @@ constexpr int kPatienceMilliseconds = 60'000;
 /// The driver numbers its attributes as the runtime does.
 constexpr std::pair<int, std::string_view> kAttributes[] = {
 #include <device_attributes.inc>
+
 };
 
 /// warpsan lets no kernel use pageable memory, so a program must not be told that it may.
@@ -126,8 +128,7 @@ std::string record_machine(const Library& cuda, int version) {
 /// The error and the version on one line, and then the profile.
 std::string answer_in_child() {
   // Only through the variable can a MIG instance be reached.
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (visible != nullptr && !std::string_view(visible).starts_with("MIG-")) unsetenv("CUDA_VISIBLE_DEVICES");
+  if (!variable("CUDA_VISIBLE_DEVICES").starts_with("MIG-")) unsetenv("CUDA_VISIBLE_DEVICES");
   unsetenv("CUDA_DEVICE_ORDER");
   const Library cuda("libcuda.so.1");
   int version = 0;
@@ -183,8 +184,7 @@ std::string module_version() {
 }
 
 std::filesystem::path system_path(const std::string& absolute) {
-  const char* root = std::getenv("WARPSAN_SYSROOT");
-  return root != nullptr ? root + absolute : absolute;
+  return std::string(variable("WARPSAN_SYSROOT")) + absolute;
 }
 
 }  // namespace warpsan::doctor

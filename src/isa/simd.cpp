@@ -1,10 +1,11 @@
 #include "isa/simd.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+
+#include "support/environment.h"
+#include "support/text.h"
 
 namespace warpsan::isa {
 namespace {
@@ -19,10 +20,9 @@ SimdLevel level_of_cpu() {
 }
 
 SimdLevel limit_in_environment() {
-  const char* name = std::getenv("WARPSAN_SIMD");
-  if (name == nullptr) return SimdLevel::avx512;
-  if (strcasecmp(name, "baseline") == 0) return SimdLevel::baseline;
-  return strcasecmp(name, "avx2") == 0 ? SimdLevel::avx2 : SimdLevel::avx512;
+  const std::string name = lower_case(variable("WARPSAN_SIMD"));
+  if (name == "baseline") return SimdLevel::baseline;
+  return name == "avx2" ? SimdLevel::avx2 : SimdLevel::avx512;
 }
 
 std::atomic<SimdLevel> limit = SimdLevel::avx512;

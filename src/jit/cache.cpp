@@ -14,6 +14,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "support/environment.h"
+
 namespace warpsan::jit {
 namespace {
 
@@ -23,9 +25,9 @@ constexpr size_t kDigestSize = 32;
 
 /// The XDG Base Directory Specification has relative paths ignored.
 std::optional<fs::path> cache_folder() {
-  for (const auto& [variable, rest] : {std::pair("XDG_CACHE_HOME", "warpsan"), std::pair("HOME", ".cache/warpsan")}) {
-    const char* start = std::getenv(variable);
-    if (start != nullptr && *start == '/') return fs::path(start) / rest;
+  for (const auto& [name, rest] : {std::pair("XDG_CACHE_HOME", "warpsan"), std::pair("HOME", ".cache/warpsan")}) {
+    const std::string_view start = variable(name);
+    if (start.starts_with('/')) return fs::path(start) / rest;
   }
   return std::nullopt;
 }

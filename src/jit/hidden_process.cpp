@@ -13,6 +13,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "support/environment.h"
+
 namespace warpsan::jit {
 namespace {
 
@@ -53,8 +55,7 @@ int go_between(void* argument) {
 
 std::string run_hidden(const std::string& program, std::string_view input) {
   std::string path = program;
-  const char* folders = std::getenv("LD_LIBRARY_PATH");
-  std::string libraries = std::string("LD_LIBRARY_PATH=") + (folders != nullptr ? folders : "");
+  std::string libraries = std::string("LD_LIBRARY_PATH=").append(variable("LD_LIBRARY_PATH"));
   Job job{{path.data()}, {libraries.data()}, input};
   std::vector<std::byte> stack(kStackBytes);
   // The program's signal handlers must not run in the go-between.

@@ -20,13 +20,13 @@
 #include "memory/pools.h"
 #include "memory/storage.h"
 #include "support/align.h"
+#include "support/page.h"
 
 namespace warpsan::memory {
 namespace {
 
 using findings::ObjectKind;
 
-constexpr uint64_t kPage = 4096;
 constexpr uint64_t kLargestAllocation = 1ULL << 42;
 constexpr uint64_t kAllAddresses = 1ULL << 47;
 constexpr uint64_t kRegionBytes = 1ULL << 38;

@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "support/align.h"
+#include "support/page.h"
 
 namespace warpsan::memory {
 namespace {
 
-constexpr uint64_t kPage = 4096;
 constexpr uint64_t kHugePage = 2 << 20;
 constexpr uint64_t kSmallestMapping = 1 << 20;
 constexpr uint64_t kLargestWithHugePages = 512 << 20;

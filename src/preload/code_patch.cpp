@@ -9,14 +9,13 @@
 
 #include "runtime/call.h"
 #include "runtime/host/elf_file.h"
+#include "support/page.h"
 
 namespace warpsan::preload {
 namespace {
 
 using runtime::address_of;
 using runtime::as_pointer;
-
-constexpr uint64_t kPage = 4096;
 
 // x86-64 opcodes.
 constexpr uint8_t kWide = 0x48, kIndirect = 0xff;

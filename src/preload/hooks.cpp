@@ -8,6 +8,7 @@
 
 #include "preload/takeover.h"
 #include "runtime/allocations.h"
+#include "support/page.h"
 
 namespace {
 
@@ -39,8 +40,7 @@ void on_module_start() {
 void free_block(void* pointer) asm("free");
 void free_block(void* pointer) {
   // All of CUDA's allocations start on a page, and few of malloc's do.
-  constexpr uintptr_t kPage = 4096;
-  if (warpsan::runtime::address_of(pointer) % kPage == 0 && warpsan::runtime::catch_host_free(pointer)) return;
+  if (warpsan::runtime::address_of(pointer) % warpsan::kPage == 0 && warpsan::runtime::catch_host_free(pointer)) return;
   warpsan::runtime::check_host_free(pointer);
   // dlsym may itself free a message, which is then left allocated.
   if (next_free == nullptr && !finding_next_free.exchange(true)) {

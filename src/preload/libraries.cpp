@@ -13,6 +13,7 @@
 #include "libraries/random/tables.h"
 #include "libraries/stand_ins.h"
 #include "runtime/call.h"
+#include "support/page.h"
 
 namespace warpsan::preload {
 namespace {
@@ -103,7 +104,6 @@ bool has_room(const Function& function) { return function.size >= kTransferBytes
 
 /// Keeps the loader from running a library's constructors and destructors.
 void skip_constructors(const dl_find_object& library) {
-  constexpr uint64_t kPage = 4096;
   for (Elf64_Dyn* entry = library.dlfo_link_map->l_ld; entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag != DT_INIT_ARRAYSZ && entry->d_tag != DT_FINI_ARRAYSZ) continue;
     void* page = runtime::as_pointer(runtime::address_of(&entry->d_un) / kPage * kPage);

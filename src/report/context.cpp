@@ -8,6 +8,7 @@
 #include "report/symbolizer.h"
 #include "report/syntax.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 
@@ -37,7 +38,7 @@ Place Context::place(const findings::LaunchInfo& launch) const {
 }
 
 std::string Context::code(const Place& place) const {
-  return place.has_line() ? std::string(syntax::trim(sources_.code(place.frames.front()))) : "";
+  return place.has_line() ? std::string(trimmed(sources_.code(place.frames.front()))) : "";
 }
 
 std::optional<Call> Context::call(const Place& place, const std::string& function) const {

@@ -8,6 +8,7 @@
 #include "report/syntax.h"
 #include "report/underline.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -195,7 +196,7 @@ void Excerpts::write_underline(const Label& label, size_t column, size_t width) 
 void Excerpts::write_without_source(const Label& label) {
   const Place& place = label.place;
   if (!place.ptx.empty()) {
-    const std::string instruction = printable(syntax::trim(place.ptx));
+    const std::string instruction = printable(trimmed(place.ptx));
     margin("PTX").write(instruction).end_line();
     write_underline(label, 0, display_width(instruction));
     if (!place.has_line()) return;

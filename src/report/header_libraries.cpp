@@ -11,6 +11,7 @@
 #include "report/sources.h"
 #include "report/syntax.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -50,7 +51,7 @@ std::vector<std::string> declared_names(std::string_view code) {
   if (start == kNowhere) return {};
   std::vector<std::string> names;
   for (const std::string& declarator : syntax::split_list(code.substr(start, code.find(';', start) - start))) {
-    names.emplace_back(syntax::trim(std::string_view(declarator).substr(0, declarator.find_first_of("({="))));
+    names.emplace_back(trimmed(std::string_view(declarator).substr(0, declarator.find_first_of("({="))));
     if (!syntax::is_identifier(names.back())) return {};
   }
   return names;

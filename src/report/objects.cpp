@@ -10,13 +10,13 @@
 #include "report/syntax.h"
 #include "report/wording.h"
 #include "support/driver_names.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
 
 using findings::Object;
 using findings::ObjectKind;
-using syntax::trim;
 
 constexpr uint32_t kLongestHelper = 12;  ///< In lines, from its allocation to its `return`.
 
@@ -45,7 +45,7 @@ std::string assigned_name(const Call& call) {
   value.append(
       static_cast<size_t>(std::max<ptrdiff_t>(0, std::ranges::count(value, '(') - std::ranges::count(value, ')'))),
       ')');
-  const std::string_view target = trim(std::string_view(call.before).substr(0, equals));
+  const std::string_view target = trimmed(std::string_view(call.before).substr(0, equals));
   const std::string_view name = target.substr(target.find_last_of(" \t*&(){;") + 1);
   return syntax::without_casts(value) == "call" && is_plain_name(name) ? std::string(name) : "";
 }
@@ -125,7 +125,7 @@ bool is_in_script(const Place& place) { return place.has_line() && python::is_sc
 Pointer python_variable(const Object& object, const Place& place, Sources& sources) {
   const auto frame = std::ranges::find_if(place.frames, [&](const Frame& each) {
     const std::string_view before = sources.code(each).substr(0, std::max(each.column, 1U) - 1);
-    return trim(before) != "return";
+    return trimmed(before) != "return";
   });
   if (frame == place.frames.end()) return {};
   return {python::assigned_variable(sources.file(frame->file), *frame, object.allocated->call), *frame};
@@ -204,7 +204,7 @@ std::string Context::name_at(const Object& object, const Place& place) const {
   if (!head || head->arguments.size() != passed.size() || std::ranges::count(passed, host_name) != 1) return host_name;
   const auto index = static_cast<size_t>(std::ranges::find(passed, host_name) - passed.begin());
   const std::string& parameter = head->arguments[index];
-  const bool is_python = trim(head->before) == "def";
+  const bool is_python = trimmed(head->before) == "def";
   return std::string(syntax::last_word(parameter.substr(0, parameter.find_first_of(is_python ? ":=" : "["))));
 }
 

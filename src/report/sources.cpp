@@ -7,12 +7,12 @@
 #include "report/python/python_syntax.h"
 #include "report/syntax.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
 
 using syntax::kNowhere;
-using syntax::trim;
 
 constexpr uintmax_t kLargestSource = 64 << 20;
 constexpr uint32_t kLongestCall = 12;  ///< In lines.
@@ -40,7 +40,7 @@ size_t skip_space(std::string_view code, size_t at) {
 std::string on_one_line(std::string_view code) {
   std::string line;
   for (const char c : code) {
-    const bool is_space = trim({&c, 1}).empty();
+    const bool is_space = trimmed({&c, 1}).empty();
     if (!is_space || !line.ends_with(' ')) line += is_space ? ' ' : c;
   }
   return line;
@@ -68,11 +68,11 @@ std::string_view declared_type(std::string_view code) {
     const bool is_type = code.ends_with('>')
                              ? code.find('<') != kNowhere && code.find('(') == kNowhere && !code.ends_with("->")
                              : syntax::is_identifier(word) && word != "return" && word != "else" && word != "sizeof";
-    const std::string_view type = trim(code.substr(code.find_last_of("(,;{}") + 1));
+    const std::string_view type = trimmed(code.substr(code.find_last_of("(,;{}") + 1));
     return is_type && type.find_first_of("=[]+-*/?|&%!") == kNowhere ? type : "";
   }
   const std::string_view statement = code.substr(code.find_last_of(";{}") + 1);
-  const std::string_view first = trim(statement.substr(0, statement.find_first_of("=[,(")));
+  const std::string_view first = trimmed(statement.substr(0, statement.find_first_of("=[,(")));
   if (statement.substr(statement.find_first_of("=[,(")).starts_with('(')) return "";
   return declared_type(first.substr(0, first.size() - syntax::last_word(first).size()));
 }
@@ -156,7 +156,7 @@ std::optional<Call> SourceFile::definition(std::string_view function, uint32_t l
   for (const Use use : uses_above(function, line)) {
     size_t end = 0;
     std::optional<Call> head = parse_call(use, function.size(), end);
-    if (head && (code_.compare(skip_space(code_, end), 1, "{") == 0 || trim(head->before) == "def")) return head;
+    if (head && (code_.compare(skip_space(code_, end), 1, "{") == 0 || trimmed(head->before) == "def")) return head;
   }
   return std::nullopt;
 }
@@ -183,8 +183,8 @@ std::optional<Declaration> SourceFile::declaration(std::string_view name, uint32
 
 std::string SourceFile::value(std::string_view name, uint32_t line) const {
   for (const Use use : uses_above(name, line)) {
-    const std::string_view rest = trim(code(use.line).substr(use.at - starts_[use.line - 1] + name.size()));
-    if (trim(code_before(use)) == "#define") return std::string(rest);
+    const std::string_view rest = trimmed(code(use.line).substr(use.at - starts_[use.line - 1] + name.size()));
+    if (trimmed(code_before(use)) == "#define") return std::string(rest);
     if (!rest.starts_with('=') || rest.starts_with("==")) continue;
     const std::vector<std::string> values = syntax::split_list(rest.substr(1, rest.find(';') - 1));
     return values.empty() ? "" : values.front();
@@ -201,7 +201,7 @@ std::optional<uint32_t> SourceFile::size_of(std::string_view type, uint32_t line
 
 bool SourceFile::defines_struct(std::string_view type) const {
   return std::ranges::any_of(uses_above(syntax::last_word(type), UINT32_MAX), [&](Use use) {
-    const std::string_view before = trim(code_before(use));
+    const std::string_view before = trimmed(code_before(use));
     return before.ends_with('}') || syntax::has_word(before, "struct") || before == "class";
   });
 }

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <set>
 
-#include "report/syntax.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -98,7 +98,7 @@ Suppression suppression_at(Suppression suppression, const Frame& frame, Sources&
   const std::filesystem::path file = std::filesystem::path(short_path(frame.file)).lexically_normal();
   suppression.file = file.is_absolute() ? file.filename() : file;
   suppression.function = bare(frame.function);
-  suppression.code = syntax::trim(sources.code(frame));
+  suppression.code = trimmed(sources.code(frame));
   if (suppression.code.empty()) suppression.line = frame.line;
   return suppression;
 }

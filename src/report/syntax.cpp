@@ -5,10 +5,10 @@
 #include <cctype>
 #include <utility>
 
+#include "support/text.h"
+
 namespace warpsan::report::syntax {
 namespace {
-
-constexpr std::string_view kSpace = " \t\r\n";
 
 /// A quote inside a number, as in 1'000, starts no literal.
 bool starts_literal(std::string_view code, size_t at) {
@@ -54,8 +54,8 @@ size_t start_of_owner(std::string_view code, size_t at) {
 
 void classify_use(Subscript& subscript, std::string_view code) {
   constexpr std::array kUpdates = {"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"};
-  const std::string_view before = trim(code.substr(0, subscript.begin));
-  const std::string_view after = trim(code.substr(subscript.end));
+  const std::string_view before = trimmed(code.substr(0, subscript.begin));
+  const std::string_view after = trimmed(code.substr(subscript.end));
   const bool assigned = after.starts_with('=') && !after.starts_with("==");
   const bool updated = std::ranges::any_of(kUpdates, [&](const char* update) { return after.starts_with(update); }) ||
                        before.ends_with("++") || before.ends_with("--") || before.ends_with("(&");
@@ -86,11 +86,6 @@ bool is_word_character(char c) {
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && (text[0] < '0' || text[0] > '9') && std::ranges::all_of(text, is_word_character);
-}
-
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
 size_t find_word(std::string_view code, std::string_view word, size_t from) {
@@ -146,16 +141,16 @@ std::vector<std::string> split_list(std::string_view list) {
     } else if (list[at] == '(' || list[at] == '[' || list[at] == '{') {
       at = after_brackets(list, at);
     } else if (list[at++] == ',') {
-      items.emplace_back(trim(list.substr(start, at - 1 - start)));
+      items.emplace_back(trimmed(list.substr(start, at - 1 - start)));
       start = at;
     }
   }
-  if (!trim(list).empty()) items.emplace_back(trim(list.substr(start)));
+  if (!trimmed(list).empty()) items.emplace_back(trimmed(list.substr(start)));
   return items;
 }
 
 std::string_view without_casts(std::string_view expression) {
-  expression = trim(expression);
+  expression = trimmed(expression);
   const size_t word_end = after_word(expression, 0);
   const bool named_cast =
       expression.substr(0, word_end).ends_with("_cast") && expression.substr(word_end).starts_with('<');
@@ -173,7 +168,7 @@ std::optional<uint32_t> size_of_type(std::string_view type) {
       {"uint64_t", 8}, {"size_t", 8},   {"int", 4},      {"uint", 4},     {"unsigned", 4},  {"float", 4},
       {"int32_t", 4},  {"uint32_t", 4},
   });
-  type = trim(type);
+  type = trimmed(type);
   if (type.ends_with('*')) return sizeof(void*);
   if (type.find('<') != kNowhere) return std::nullopt;
   for (const auto& [name, size] : kScalars) {
@@ -195,7 +190,7 @@ std::vector<Subscript> subscripts(std::string_view code) {
     Subscript subscript{.begin = start_of_owner(code, open - array.size()),
                         .end = after_selectors(code, close),
                         .array = std::string(array),
-                        .index = std::string(trim(code.substr(open + 1, close - open - 2)))};
+                        .index = std::string(trimmed(code.substr(open + 1, close - open - 2)))};
     classify_use(subscript, code);
     found.push_back(std::move(subscript));
   }

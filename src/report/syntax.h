@@ -18,7 +18,6 @@ std::string blank_comments(std::string text);
 
 bool is_word_character(char c);
 bool is_identifier(std::string_view text);
-std::string_view trim(std::string_view text);
 
 /// The next place where `word` stands as a whole identifier.
 size_t find_word(std::string_view code, std::string_view word, size_t from = 0);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/text.h"
+
 namespace warpsan::report {
 namespace {
 
@@ -32,7 +34,7 @@ std::optional<Span> find_call(std::string_view code, std::string_view function) 
 /// `*p` and `p->x` are accesses too, so beside one a lone subscript proves nothing.
 bool dereferences(std::string_view code) {
   for (size_t star = code.find('*'); star != kNowhere; star = code.find('*', star + 1)) {
-    const std::string_view before = syntax::trim(code.substr(0, star));
+    const std::string_view before = trimmed(code.substr(0, star));
     if (before.empty() || before.ends_with("return") ||
         std::string_view("=(,+-/?:;{").find(before.back()) != kNowhere) {
       return true;
@@ -45,7 +47,7 @@ bool dereferences(std::string_view code) {
 void keep_offsets(std::vector<syntax::Subscript>& found, char sign) {
   const auto offset_at = [](const syntax::Subscript& subscript) { return subscript.index.find_first_of("+-"); };
   const auto base = [&](const syntax::Subscript& subscript) {
-    return subscript.array + std::string(syntax::trim(subscript.index.substr(0, offset_at(subscript))));
+    return subscript.array + std::string(trimmed(subscript.index.substr(0, offset_at(subscript))));
   };
   if (!std::ranges::all_of(found, [&](const auto& subscript) { return base(subscript) == base(found.front()); }))
     return;

@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "cli/failure.h"
+#include "support/environment.h"
 
 namespace warpsan::cli {
 namespace {
@@ -48,8 +49,8 @@ void check_elf(const fs::path& path, const std::string& name) {
 }
 
 void append_to_variable(const char* name, const std::string& item) {
-  const char* old = std::getenv(name);
-  setenv(name, (old != nullptr && *old != '\0' ? fmt::format("{}:{}", old, item) : item).c_str(), 1);
+  const std::string_view old = variable(name);
+  setenv(name, (!old.empty() ? fmt::format("{}:{}", old, item) : item).c_str(), 1);
 }
 
 /// Gives the path by which it is loaded.

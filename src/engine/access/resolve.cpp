@@ -8,6 +8,7 @@
 #include "engine/access/dispatch.h"
 #include "engine/race_check/launch_races.h"
 #include "engine/run/grid.h"
+#include "support/page.h"
 
 namespace warpsan::engine {
 namespace {
@@ -24,7 +25,6 @@ using Problem = BadAccess::Problem;
 // A GPU maps device memory in pages of 2 MiB, and faults only outside them.
 constexpr int64_t kDevicePage = 2 << 20;
 constexpr uint64_t kNullPage = 1 << 20;
-constexpr uint64_t kHostPage = 4096;
 // An H100 sets shared memory aside in these units.
 constexpr uint64_t kSharedUnit = 128;
 constexpr int64_t kReservedShared = compile::SharedAddress::kReservedBytes;
@@ -49,8 +49,7 @@ Verdict judge_unknown(uint64_t address) {
   Problem problem = Problem::wild_pointer;
   unsigned char resident = 0;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel is asked whether the page is mapped.
-  if (mincore(reinterpret_cast<void*>(address / kHostPage * kHostPage), 1, &resident) == 0)
-    problem = Problem::host_pointer;
+  if (mincore(reinterpret_cast<void*>(address / kPage * kPage), 1, &resident) == 0) problem = Problem::host_pointer;
   if (address < kNullPage || -address < kNullPage) problem = Problem::null_pointer;
   return {.problem = problem, .trap = Trap::illegal_address};
 }

@@ -1,7 +1,6 @@
 #include "engine/compiled/promotion.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <mutex>
 
@@ -9,6 +8,8 @@
 #include "engine/kernel.h"
 #include "engine/run/thread_pool.h"
 #include "isa/simd.h"
+#include "support/environment.h"
+#include "support/text.h"
 
 namespace warpsan::engine {
 namespace {
@@ -23,9 +24,9 @@ constexpr size_t kMostInstructions = 40'000;
 constexpr Promotion::Duration kEnoughToForecast = 2ms;
 
 Compiling compiling_in_environment() {
-  const char* name = std::getenv("WARPSAN_COMPILE");
-  if (name != nullptr && strcasecmp(name, "never") == 0) return Compiling::never;
-  return name != nullptr && strcasecmp(name, "always") == 0 ? Compiling::always : Compiling::when_hot;
+  const std::string name = lower_case(variable("WARPSAN_COMPILE"));
+  if (name == "never") return Compiling::never;
+  return name == "always" ? Compiling::always : Compiling::when_hot;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "runtime/call.h"
 #include "runtime/host/elf_file.h"
+#include "support/page.h"
 
 namespace warpsan::preload {
 namespace {
@@ -32,7 +33,6 @@ Elf64_Sym* export_at(uint64_t address) {
 }
 
 bool make_writable(const void* data) {
-  constexpr uint64_t kPage = 4096;
   return mprotect(as_pointer(address_of(data) / kPage * kPage), kPage, PROT_READ | PROT_WRITE) == 0;
 }
 

@@ -11,6 +11,7 @@
 #include "report/syntax.h"
 #include "report/underline.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 using findings::BadAccessSite;
 using findings::ObjectKind;
 using syntax::kNowhere;
-using syntax::trim;
 
 constexpr uint32_t kGuardDistance = 12;  ///< How many lines above an access its guard or loop is looked for.
 
@@ -36,7 +36,7 @@ std::string_view sizeof_operand(std::string_view expression) {
   if (keyword == kNowhere) return "";
   const size_t open = expression.find_first_not_of(' ', keyword + std::string_view("sizeof").size());
   if (open == kNowhere || expression[open] != '(') return "";
-  return trim(expression.substr(open + 1, syntax::after_brackets(expression, open) - open - 2));
+  return trimmed(expression.substr(open + 1, syntax::after_brackets(expression, open) - open - 2));
 }
 
 class Advisor {
@@ -202,8 +202,8 @@ class Advisor {
     if (lowest_ != size_ || needed_ != size_ + width_ || !syntax::is_identifier(index_)) return std::nullopt;
     for (Frame frame = at_; frame.line > 0 && frame.line + kGuardDistance >= at_.line; --frame.line) {
       if (file().code(frame.line).starts_with('}')) break;
-      std::string code(trim(file().code(frame.line)));
-      const bool leaves = syntax::has_word(code, "return") || trim(file().code(frame.line + 1)) == "return;";
+      std::string code(trimmed(file().code(frame.line)));
+      const bool leaves = syntax::has_word(code, "return") || trimmed(file().code(frame.line + 1)) == "return;";
       const std::string_view wrong = leaves ? ">" : "<=", right = leaves ? ">=" : "<";
       if (const size_t at = find_comparison(code, index_, wrong); at != kNowhere) {
         return Help{fmt::format("`{}` lets `{}` reach {}, but the last valid index is {}. Use `{}`", wrong, index_,
@@ -266,12 +266,12 @@ class Advisor {
   std::optional<Help> neighbour() const {
     const size_t plus = index_.find('+');
     if (plus == kNowhere || !context_.is_element(object_, first_.offset, first_.bytes)) return std::nullopt;
-    const std::string_view distance = trim(std::string_view(index_).substr(plus + 1));
+    const std::string_view distance = trimmed(std::string_view(index_).substr(plus + 1));
     int64_t elements = 0;
     if (std::from_chars(distance.begin(), distance.end(), elements).ptr != distance.end()) return std::nullopt;
     if (elements > size_ / width_ || (needed_ - size_) / width_ > elements) return std::nullopt;
     return Help{fmt::format("`{}` is inside {} only while `{} < {}`: let the other threads skip this access", index_,
-                            mention(), trim(std::string_view(index_).substr(0, plus)), size_ / width_ - elements)};
+                            mention(), trimmed(std::string_view(index_).substr(0, plus)), size_ / width_ - elements)};
   }
 
   std::optional<Help> one_past_the_end() const {

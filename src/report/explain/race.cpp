@@ -7,8 +7,8 @@
 #include "report/explain/device_access.h"
 #include "report/explain/explain.h"
 #include "report/sources.h"
-#include "report/syntax.h"
 #include "support/lane_mask.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -84,7 +84,7 @@ std::optional<Edit> edit_beside(const Place& place, Edit::Action action, std::st
   if (!place.has_line()) return std::nullopt;
   Frame above = place.frames.front();
   std::string_view before;
-  while (before.empty() && --above.line > 0) before = syntax::trim(context.sources().code(above));
+  while (before.empty() && --above.line > 0) before = trimmed(context.sources().code(above));
   const bool starts_statement =
       before.starts_with('#') || before.ends_with(';') || before.ends_with('{') || before.ends_with('}');
   const std::string code = context.code(place);

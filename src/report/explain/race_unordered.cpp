@@ -8,6 +8,7 @@
 #include "report/explain/race.h"
 #include "report/sources.h"
 #include "report/syntax.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -167,7 +168,7 @@ class Adviser {
     if (!span) return false;
     bool is_compiled = true;
     for (Frame at = span->first; ++at.line < span->second.line;) {
-      const std::string_view code = syntax::trim(scene_.context.sources().code(at));
+      const std::string_view code = trimmed(scene_.context.sources().code(at));
       // What the preprocessor may have left out proves nothing.
       if (code.starts_with('#')) is_compiled = code.starts_with("#endif") || (is_compiled && !code.starts_with("#if"));
       if (is_compiled && is_barrier(code) &&

@@ -6,7 +6,7 @@
 #include "report/explain/host_call.h"
 #include "report/explain/stream_side.h"
 #include "report/sources.h"
-#include "report/syntax.h"
+#include "support/text.h"
 
 namespace warpsan::report {
 namespace {
@@ -26,7 +26,7 @@ bool is_spin(const Place& place, const Context& context) {
   if (!code.starts_with("while")) return false;
   const Frame& frame = place.frames.front();
   const bool goes_on = code.ends_with('{') || code.ends_with(')');
-  const std::string_view body = goes_on ? syntax::trim(context.sources().file(frame.file).code(frame.line + 1)) : code;
+  const std::string_view body = goes_on ? trimmed(context.sources().file(frame.file).code(frame.line + 1)) : code;
   const auto has = [&](std::string_view text) { return body.find(text) != std::string_view::npos; };
   if (has("<<<") || has("cuda")) return false;
   return !goes_on || body == "}" || body == ";" || has("sleep") || has("yield") || has("pause");

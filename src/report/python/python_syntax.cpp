@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "report/syntax.h"
+#include "support/text.h"
 
 namespace warpsan::report::python {
 namespace {
 
 using syntax::kNowhere;
-using syntax::trim;
 
 constexpr uint32_t kLongestStatement = 12;  ///< In lines.
 
@@ -113,7 +113,7 @@ std::string function_called_at(std::string_view code, uint32_t column) {
 
 ArrayInKernel array_used_at(const SourceFile& file, uint32_t line, std::string_view maker) {
   std::vector<ArrayInKernel> arrays;
-  for (uint32_t above = line; above > 0 && !trim(file.code(above)).starts_with("def "); --above) {
+  for (uint32_t above = line; above > 0 && !trimmed(file.code(above)).starts_with("def "); --above) {
     const std::string_view code = file.code(above);
     const Assignment assignment = assignment_in(code);
     if (assignment.targets.size() == 1 && code.find(maker, assignment.value) != kNowhere &&

@@ -9,13 +9,12 @@
 #include <map>
 
 #include "runtime/host/elf_file.h"
+#include "support/page.h"
 
 namespace warpsan::runtime {
 namespace {
 
 using What = findings::Pointee::What;
-
-constexpr uint64_t kPage = 4096;
 
 /// No local variable reaches as far as its function's return address.
 std::optional<HostBuffer> find_on_stack(uint64_t address, StackCache& stacks) {

@@ -12,6 +12,7 @@
 #include "runtime/host/python_lines.h"
 #include "runtime/schedule/host_access.h"
 #include "support/align.h"
+#include "support/page.h"
 
 // glibc's other name for sigaction, which this library replaces.
 extern "C" int c_library_sigaction(int, const struct sigaction*, struct sigaction*) asm("__sigaction");
@@ -19,7 +20,6 @@ extern "C" int c_library_sigaction(int, const struct sigaction*, struct sigactio
 namespace warpsan::runtime {
 namespace {
 
-constexpr uint64_t kPage = 4096;
 constexpr uint64_t kWorthSystemCall = 64 * kPage;
 constexpr int kPopulateRead = 22, kPopulateWrite = 23;  ///< For madvise, since Linux 5.14.
 constexpr greg_t kWriteFault = 2;                       ///< In the processor's page-fault error code.

@@ -8,6 +8,7 @@
 
 #include "report/syntax.h"
 #include "support/nearest.h"
+#include "support/text.h"
 
 namespace warpsan::cli {
 namespace {
@@ -91,7 +92,7 @@ Found by_longest_message(const std::string& text) {
 }  // namespace
 
 Found look_up_exactly(const std::string& text) {
-  if (const std::optional<int> number = whole_number(report::syntax::trim(text))) return by_number(*number);
+  if (const std::optional<int> number = whole_number(trimmed(text))) return by_number(*number);
   const std::string whole = folded(text), name = without_prefix(text);
   if (whole.empty()) return {};
   Found found = errors_where([&](const CudaError& error) {
@@ -134,7 +135,7 @@ std::vector<std::string> near_misses(const std::string& text) {
     spellings.push_back(std::move(spelling));
     names.emplace_back(name);
   };
-  if (const std::optional<int> number = whole_number(report::syntax::trim(text))) {
+  if (const std::optional<int> number = whole_number(trimmed(text))) {
     const auto above = std::ranges::upper_bound(cuda_errors(), *number, {}, &CudaError::code);
     for (auto error = above - (above != cuda_errors().begin() ? 1 : 0); error != cuda_errors().end() && error <= above;
          ++error)

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "report/syntax.h"
-
 namespace warpsan::cli {
 namespace {
 
@@ -25,6 +23,8 @@ constexpr ToolkitError kRuntimeErrors[] = {
 };
 constexpr ToolkitError kDriverErrors[] = {
 #include <driver_errors.inc>
+
+#include "support/text.h"
 };
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separator) {
@@ -56,7 +56,7 @@ std::vector<CudaError> read_errors() {
   const std::vector<Topic> sections = sections_of(kErrorsPage);
   for (const std::string_view row : split(kErrorsPage, "\n")) {
     std::vector<std::string_view> cells = split(row, "|");
-    std::ranges::transform(cells, cells.begin(), report::syntax::trim);
+    std::ranges::transform(cells, cells.begin(), trimmed);
     if (!row.starts_with('|') || !number_in(cells.at(1))) continue;
     CudaError& error = errors.emplace_back(
         CudaError{*number_in(cells[1]), cells.at(2), number_in(cells.at(3)), cells.at(4), cells.at(5)});

@@ -1,13 +1,12 @@
 #include "cli/commands/sanitizer/flags.h"
 
-#include <regex.h>
-
 #include <algorithm>
 #include <array>
 
 #include "cli/failure.h"
 #include "cli/values.h"
 #include "support/nearest.h"
+#include "support/pattern.h"
 #include "support/text.h"
 
 namespace warpsan::cli {
@@ -60,9 +59,7 @@ void add_kernels(std::string& patterns, Value filters) {
     if (key == "regex") pattern = value;
     if (value.empty() || pattern.empty())
       throw Failure("a kernel filter is kne=NAME, kns=PART or regex=PATTERN, not `{}`", filter);
-    regex_t compiled;
-    if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED) != 0) throw Failure("`{}` is no regular expression", value);
-    regfree(&compiled);
+    if (!Pattern(pattern).is_valid()) throw Failure("`{}` is no regular expression", value);
     patterns += fmt::format("{}({})", patterns.empty() ? "" : "|", pattern);
   }
 }

@@ -2,8 +2,6 @@
 // counter, is passed over.
 #include "cli/commands/sanitizer/xml.h"
 
-#include <regex.h>
-
 #include <algorithm>
 #include <memory>
 #include <pugixml.hpp>
@@ -12,6 +10,7 @@
 #include "cli/failure.h"
 #include "cli/files.h"
 #include "report/wording.h"
+#include "support/pattern.h"
 #include "support/text.h"
 
 namespace warpsan::cli {
@@ -22,25 +21,17 @@ using report::Frame;
 using report::Kind;
 
 /// It also fits its own text, since records are mostly pasted from a report.
-class Pattern {
+class NamePattern {
  public:
-  explicit Pattern(const pugi::xml_node& node) : text_(trimmed(node.child_value())) {
-    auto compiled = std::make_unique<regex_t>();
-    if (regcomp(compiled.get(), fmt::format("^({})$", text_).c_str(), REG_EXTENDED | REG_NOSUB) != 0) return;
-    compiled_.reset(compiled.release(), [](regex_t* done) {
-      regfree(done);
-      delete done;
-    });
-  }
+  explicit NamePattern(const pugi::xml_node& node)
+      : text_(trimmed(node.child_value())), whole_(fmt::format("^({})$", text_)) {}
 
   const std::string& text() const { return text_; }
-  bool fits(const std::string& name) const {
-    return text_.empty() || text_ == name || (compiled_ && regexec(compiled_.get(), name.c_str(), 0, nullptr, 0) == 0);
-  }
+  bool fits(const std::string& name) const { return text_.empty() || text_ == name || whole_.is_found_in(name); }
 
  private:
   std::string text_;
-  std::shared_ptr<regex_t> compiled_;
+  Pattern whole_;
 };
 
 struct Where {
@@ -63,13 +54,13 @@ struct Where {
     return is_function && is_file && (line == 0 || line == frame.line);
   }
 
-  Pattern function, file;
+  NamePattern function, file;
   unsigned line;
 };
 
 struct Record {
   std::vector<Kind> kinds;
-  Pattern call;
+  NamePattern call;
   std::vector<std::string> errors;
   std::vector<Where> on_device, on_host;
 
@@ -109,7 +100,7 @@ std::vector<Kind> kinds_of(std::string_view name) {
 
 Record read_record(const pugi::xml_node& node) {
   const pugi::xml_node what = node.child("what");
-  Record record{kinds_of(trimmed(node.child_value("kind"))), Pattern(what.child("api"))};
+  Record record{kinds_of(trimmed(node.child_value("kind"))), NamePattern(what.child("api"))};
   if (const std::string number(trimmed(what.child_value("result"))); !number.empty()) {
     record.errors = {number};
     for (const CudaError* error : look_up_exactly(number).errors)
