@@ -30,7 +30,6 @@ constexpr int kPatienceMilliseconds = 60'000;
 /// The driver numbers its attributes as the runtime does.
 constexpr std::pair<int, std::string_view> kAttributes[] = {
 #include <device_attributes.inc>
-
 };
 
 /// warpsan lets no kernel use pageable memory, so a program must not be told that it may.

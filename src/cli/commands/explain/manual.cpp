@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "support/text.h"
+
 namespace warpsan::cli {
 namespace {
 
@@ -23,8 +25,6 @@ constexpr ToolkitError kRuntimeErrors[] = {
 };
 constexpr ToolkitError kDriverErrors[] = {
 #include <driver_errors.inc>
-
-#include "support/text.h"
 };
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separator) {
