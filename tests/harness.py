@@ -119,6 +119,20 @@ def assert_refused(result: subprocess.CompletedProcess[str], reason: str) -> Non
     assert reason in result.stderr
 
 
+def transcript(page: str) -> Iterator[tuple[list[str], str]]:
+    """The words of each shell command in a page's console blocks, and the output that is shown for it."""
+    blocks = "".join(re.findall(r"^```console\n(.*?)^```", page, re.M | re.S))
+    for step in re.split(r"^\$ ", blocks, flags=re.M)[1:]:
+        command, shown = step.split("\n", 1)
+        yield shlex.split(command), shown
+
+
+def fits(shown: str, output: str) -> bool:
+    """Spaces do not count, and `...` stands for any text."""
+    pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))
+    return re.fullmatch(pattern, " ".join(output.split())) is not None
+
+
 @dataclass(frozen=True)
 class Case:
     path: Path

@@ -64,6 +64,7 @@ Code compile(FunctionRef kernel, Linker& linker) {
 
 Code compile_with_notes(const Code& plain, Linker& linker) {
   Code code = lower({plain.contexts.front().module, plain.contexts.front().function}, linker, true);
+  expose_variables(code);
   optimise(code);
   number_accesses_like(code, plain);
   return code;

@@ -65,8 +65,7 @@ const remote::Plan& Agent::plan() {
 std::shared_ptr<Twin> Agent::twin_of(engine::Kernel& kernel) {
   if (!kernel.for_debugger) {
     auto twin = std::make_shared<Twin>(kernel);
-    const std::vector<std::string> libraries = tell(remote::NewKernel{twin->outline()});
-    twin->library_functions = {libraries.begin(), libraries.end()};
+    for (const uint32_t library : tell(remote::NewKernel{twin->outline()})) twin->mark_as_library(library);
     kernel.for_debugger = twin;
   }
   return std::static_pointer_cast<Twin>(kernel.for_debugger);

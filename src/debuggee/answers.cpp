@@ -134,8 +134,11 @@ std::vector<remote::LaneValues> Answers::answer(const remote::EvaluateInLanes& r
     if (!has_lane(own.warp.live, number)) return "<exited>";
     const remote::ThreadId thread = own.warp.thread(number);
     const std::vector<Frame> frames = inspection().lane_of(thread).frames();
-    const auto frame = static_cast<uint32_t>(frames.size() - depth);
-    if (frames.size() < depth || frames[frame].function != own_view.frame().function) return "<not in this function>";
+    const std::string_view function = own_view.frame().function;
+    auto frame = static_cast<uint32_t>(frames.size() - depth);
+    if (frames.size() < depth || frames[frame].function != function)
+      frame = std::ranges::find(frames, function, &Frame::function) - frames.begin();
+    if (frame == frames.size()) return "<not in this function>";
     try {
       ThreadView view = view_of({thread, frame});
       return values::to_text(expression.evaluate(view), view, format);

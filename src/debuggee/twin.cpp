@@ -31,6 +31,29 @@ bool has_only_undoable_calls(const engine::Kernel& kernel) {
   });
 }
 
+const ptx::Location& outermost(const ptx::Body& body, uint32_t at) {
+  return body.locations[at].inlined_at ? outermost(body, *body.locations[at].inlined_at) : body.locations[at];
+}
+
+/// Whether it is below the head of the function, in the same file.
+bool is_own_line(const ptx::Body& body, uint32_t at) {
+  const ptx::Location& head = outermost(body, body.instructions.front().location.value_or(at));
+  return outermost(body, at).file == head.file && outermost(body, at).line >= head.line;
+}
+
+/// Where a device function's returns meet. That has no line of its own, and so seems to be on the last return's.
+uint32_t start_of_epilogue(const ptx::Body& body) {
+  const auto& all = body.instructions;
+  const auto only_returns = [&](const ptx::Instruction& each) {
+    return each.location == all.back().location && !each.guard &&
+           (each.opcode == "mov" || each.opcode == "ret" || (each.opcode == "st" && each.has("param")));
+  };
+  const auto start = std::find_if_not(all.rbegin(), all.rend(), only_returns).base();
+  const bool is_join =
+      start != all.begin() && start != all.end() && start[-1].opcode == "bra" && start[-1].location == start->location;
+  return is_join ? start - all.begin() : all.size();
+}
+
 bool names(const remote::Trigger& breakpoint, const Level& level) {
   return std::ranges::count(breakpoint.functions, level.function) != 0 ||
          std::ranges::any_of(breakpoint.lines,
@@ -41,7 +64,10 @@ bool names(const remote::Trigger& breakpoint, const Level& level) {
 
 uint32_t pieces_of(const ptx::Variable& parameter) { return divide_up(parameter.size, sizeof(uint64_t)); }
 
-Twin::Twin(engine::Kernel& of_kernel) : plain(of_kernel), can_be_repeated(has_only_undoable_calls(of_kernel)) {
+Twin::Twin(engine::Kernel& of_kernel)
+    : plain(of_kernel),
+      are_blocks_unordered(std::ranges::none_of(of_kernel.race_plan.kernel().sites, &races::Site::is_strong)),
+      can_be_repeated(has_only_undoable_calls(of_kernel)) {
   std::set<const ptx::Function*> seen;
   for (const compile::Context& context : plain.code.contexts) {
     if (seen.insert(context.function).second)
@@ -49,8 +75,6 @@ Twin::Twin(engine::Kernel& of_kernel) : plain(of_kernel), can_be_repeated(has_on
   }
   Journal::listen_to_stores(plain);
 }
-
-std::vector<remote::FunctionOutline> Twin::outline() const { return outline_; }
 
 bool Twin::may_have(const remote::Trigger& breakpoint) const {
   return std::ranges::any_of(outline_, [&](const remote::FunctionOutline& function) {
@@ -109,16 +133,16 @@ engine::Kernel& Twin::noted() {
 
 void Twin::find_statements() {
   const compile::Code& code = noted_->code;
-  std::vector<uint32_t> prologues;
+  std::vector<ptx::InstructionRange> middles;
   for (uint32_t context = 0; context < code.contexts.size(); ++context)
-    prologues.push_back(remote::prologue_length(body_of(context)));
+    middles.push_back({remote::prologue_length(body_of(context)), start_of_epilogue(body_of(context))});
   starts_statement_.resize(noted_->ops.size());
   for (uint32_t pc = 0; pc < noted_->ops.size(); ++pc) {
     const compile::Instruction& instruction = noted_->instruction(pc);
     if (!instruction.is<Note>() || instruction.as<Note>()->of != Note::Of::position) continue;
     const auto [context, written] = code.sites[instruction.site];
     if (written->location && body_of(context).locations[*written->location].line == 0) continue;
-    if (index_of(instruction.site) < prologues[context]) continue;
+    if (!middles[context].contains(index_of(instruction.site))) continue;
     starts_statement_[pc] = true;
     statements_.push_back(pc);
   }
@@ -126,13 +150,14 @@ void Twin::find_statements() {
 }
 
 void Twin::number_slots() {
+  uint32_t count = 0;
   for (uint32_t context = 0; context < plain.code.contexts.size(); ++context) {
     const ptx::Function& function = *plain.code.contexts[context].function;
-    Slots& slots = slots_.emplace_back(Slots{slot_count_});
-    slots.parameters = slot_count_ += body_of(context).registers.size();
-    for (const ptx::Variable& each : function.parameters) slot_count_ += pieces_of(each);
-    slots.result = slot_count_;
-    for (const ptx::Variable& each : function.results) slot_count_ += pieces_of(each);
+    Slots& slots = slots_.emplace_back(Slots{count});
+    slots.parameters = count += body_of(context).registers.size();
+    for (const ptx::Variable& each : function.parameters) count += pieces_of(each);
+    slots.result = count;
+    for (const ptx::Variable& each : function.results) count += pieces_of(each);
   }
 }
 
@@ -140,6 +165,16 @@ uint32_t Twin::slot_of(uint32_t context, Note note) const {
   const Slots& slots = slots_[context];
   if (note.of == Note::Of::reg) return slots.registers + note.index;
   return (note.of == Note::Of::parameter ? slots.parameters : slots.result) + note.index;
+}
+
+std::optional<compile::Reg> Twin::variable_register(uint32_t slot) const {
+  for (uint32_t pc = 0; pc < noted_->ops.size(); ++pc) {
+    const compile::Instruction& each = noted_->instruction(pc);
+    if (each.is<Note>() && !each.results.empty() &&
+        slot_of(plain.code.sites[each.site].context, *each.as<Note>()) == slot)
+      return each.results[0];
+  }
+  return std::nullopt;
 }
 
 const ptx::Body& Twin::body_of(uint32_t context) const {
@@ -151,23 +186,38 @@ uint32_t Twin::index_of(compile::SiteId site) const {
   return instruction != nullptr ? instruction - body_of(context).instructions.data() : 0;
 }
 
+/// Those within the site's own context.
+void Twin::add_levels(compile::SiteId site, std::vector<Level>& levels) const {
+  const uint32_t number = plain.code.sites[site].context;
+  const compile::Context& context = plain.code.contexts[number];
+  const ptx::Body& body = body_of(number);
+  const auto add = [&](const ptx::Location& location, uint32_t depth) {
+    const std::string_view function = location.function.empty() ? context.function->name : location.function;
+    const std::string_view file = context.module->file_path(location.file);
+    levels.push_back({site, depth, number, function, file, location.line, location.column,
+                      file.empty() || libraries_.contains({function, file})});
+  };
+  const std::optional<uint32_t> innermost = location_near(body, index_of(site));
+  if (!innermost) return add({}, 0);
+  uint32_t depth = 0;
+  for (std::optional<uint32_t> at = innermost; at; at = body.locations[*at].inlined_at)
+    add(body.locations[*at], depth++);
+
+  // Under -G, nvcc's DWARF leaves out some pieces of inlined calls. They belong to the last line of the function's own.
+  if (!context.module->is_for_debugging() || is_own_line(body, *innermost)) return;
+  for (uint32_t index = index_of(site); index-- > 0;) {
+    const std::optional<uint32_t> earlier = body.instructions[index].location;
+    if (!earlier || !is_own_line(body, *earlier)) continue;
+    levels.back().function = "inlined code";
+    return add(outermost(body, *earlier), depth - 1);
+  }
+}
+
 const std::vector<Level>& Twin::levels(compile::SiteId site) {
   const auto [known, is_new] = levels_.try_emplace(site);
   const compile::Code& code = plain.code;
-  for (compile::SiteId at = site; is_new && at != compile::kNone;) {
-    const uint32_t number = code.sites[at].context;
-    const compile::Context& context = code.contexts[number];
-    const ptx::Body& body = body_of(number);
-    std::optional<uint32_t> position = location_near(body, index_of(at));
-    for (uint32_t depth = 0; position || depth == 0; ++depth) {
-      const ptx::Location location = position ? body.locations[*position] : ptx::Location{};
-      const std::string_view function = location.function.empty() ? context.function->name : location.function;
-      known->second.push_back({at, depth, number, function, context.module->file_path(location.file), location.line,
-                               location.column, !position || library_functions.contains(function)});
-      position = location.inlined_at;
-    }
-    at = context.inlined_at;
-  }
+  for (compile::SiteId at = site; is_new && at != compile::kNone; at = code.contexts[code.sites[at].context].inlined_at)
+    add_levels(at, known->second);
   return known->second;
 }
 

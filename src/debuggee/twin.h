@@ -39,7 +39,8 @@ class Twin {
  public:
   explicit Twin(engine::Kernel& of_kernel);
 
-  std::vector<remote::FunctionOutline> outline() const;
+  const std::vector<remote::FunctionOutline>& outline() const { return outline_; }
+  void mark_as_library(uint32_t outlined) { libraries_.emplace(outline_[outlined].name, outline_[outlined].file); }
   /// Whether the kernel has one of its lines or functions. This compiles nothing.
   bool may_have(const remote::Trigger& breakpoint) const;
   std::vector<Mark> marks_of(const remote::Trigger& breakpoint);
@@ -50,7 +51,8 @@ class Twin {
   bool starts_statement(uint32_t pc) const { return starts_statement_[pc]; }
   /// Numbers all that notes can show.
   uint32_t slot_of(uint32_t context, compile::Note note) const;
-  uint32_t slot_count() const { return slot_count_; }
+  /// The twin's register for that slot, if writing it changes what the thread computes.
+  std::optional<compile::Reg> variable_register(uint32_t slot) const;
 
   // Sites and contexts are the same in both kernels.
 
@@ -62,8 +64,8 @@ class Twin {
   uint32_t index_of(compile::SiteId site) const;
 
   engine::Kernel& plain;
-  std::set<std::string, std::less<>> library_functions;
-  const bool can_be_repeated;  ///< It calls neither malloc nor the device runtime, whose work cannot be undone.
+  const bool are_blocks_unordered;  ///< It has no atomic or volatile access.
+  const bool can_be_repeated;       ///< It calls neither malloc nor the device runtime, whose work cannot be undone.
 
  private:
   struct Slots {
@@ -72,13 +74,14 @@ class Twin {
 
   void find_statements();
   void number_slots();
+  void add_levels(compile::SiteId site, std::vector<Level>& levels) const;
 
   std::vector<remote::FunctionOutline> outline_;
+  std::set<std::pair<std::string_view, std::string_view>> libraries_;  ///< Functions, with their files.
   std::unique_ptr<engine::Kernel> noted_;
   std::vector<bool> starts_statement_;
   std::vector<uint32_t> statements_;  ///< Their program counters, in the order of the PTX.
   std::vector<Slots> slots_;
-  uint32_t slot_count_ = 0;
   std::unordered_map<compile::SiteId, std::vector<Level>> levels_;
   std::map<std::pair<compile::SiteId, uint32_t>, values::Scope> scopes_;
 };

@@ -63,7 +63,7 @@ struct WantsPlan {
 
 /// Before a kernel's first launch.
 struct NewKernel {
-  using Answer = std::vector<std::string>;  ///< The functions that are not the user's own.
+  using Answer = std::vector<uint32_t>;  ///< Which of the functions are not the user's own.
   std::vector<FunctionOutline> functions;
 
   void serialize(auto& archive) { archive(functions); }
@@ -206,8 +206,9 @@ using Request =
 /// To an event or a request.
 struct Reply {
   std::string error;  ///< A sentence for the user; or empty.
-  std::variant<Done, Plan, bool, std::string, std::vector<std::string>, findings::DeviceSite, std::vector<BlockRange>,
-               std::vector<LaneGroup>, Variable, std::vector<Variable>, std::vector<LaneValues>, History>
+  std::variant<Done, Plan, bool, std::string, std::vector<std::string>, std::vector<uint32_t>, findings::DeviceSite,
+               std::vector<BlockRange>, std::vector<LaneGroup>, Variable, std::vector<Variable>,
+               std::vector<LaneValues>, History>
       answer;
 
   void serialize(auto& archive) { archive(error, answer); }

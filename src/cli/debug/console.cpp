@@ -37,7 +37,8 @@ struct Console::State {
 };
 
 void Console::State::run_line(std::string_view line) {
-  line = trimmed(line);
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  line = trimmed(line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
   if (line.empty() || line.starts_with('#')) return;
   if (work.recording) {
     if (line != "end") work.scripts[*work.recording].emplace_back(line);

@@ -91,9 +91,9 @@ void Locations::read_program(const fs::path& program, report::Symbolizer& symbol
   for (Function& function : std::span(functions_).subspan(first)) function.is_from_program = true;
 }
 
-std::vector<std::string> Locations::add(const std::vector<remote::FunctionOutline>& outlines,
-                                        report::Symbolizer& symbolizer) {
-  std::vector<std::string> libraries;
+std::vector<uint32_t> Locations::add(const std::vector<remote::FunctionOutline>& outlines,
+                                     report::Symbolizer& symbolizer) {
+  std::vector<uint32_t> libraries;
   for (const remote::FunctionOutline& outline : outlines) {
     const auto place_of = [&](uint32_t line) {
       return symbolizer.place(findings::DeviceSite{{{outline.name, outline.file, line}}});
@@ -115,7 +115,8 @@ std::vector<std::string> Locations::add(const std::vector<remote::FunctionOutlin
       by_symbol_.emplace(outline.name, functions_.size());
       functions_.push_back(std::move(function));
     }
-    if (functions_[same == end ? functions_.size() - 1 : same->second].is_library) libraries.push_back(outline.name);
+    if (functions_[same == end ? functions_.size() - 1 : same->second].is_library)
+      libraries.push_back(&outline - outlines.data());
   }
   return libraries;
 }

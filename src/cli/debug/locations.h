@@ -31,8 +31,8 @@ class Locations {
 
   /// That of a program's own file. Libraries, scripts and code that is compiled later tell of theirs at its launch.
   void read_program(const std::filesystem::path& program, report::Symbolizer& symbolizer);
-  /// Gives those that are not the user's own.
-  std::vector<std::string> add(const std::vector<remote::FunctionOutline>& outlines, report::Symbolizer& symbolizer);
+  /// Says which are not the user's own.
+  std::vector<uint32_t> add(const std::vector<remote::FunctionOutline>& outlines, report::Symbolizer& symbolizer);
 
   /// A line with no code stands for the next that has some, in the same function.
   Match match(const Location& location) const;

@@ -142,7 +142,6 @@ std::optional<std::string> Prompt::read_from_pipe() {
   char byte = 0;
   while (read_byte(byte) && byte != '\n') line += byte;
   if (byte != '\n' && (line.empty() || is_cancelled_)) return std::nullopt;
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
   if (!trimmed(line).empty()) fmt::print("{}{}\n", prompt_for(console_), trimmed(line));
   std::fflush(stdout);
   return line;

@@ -53,7 +53,7 @@ struct Session::State {
   void read_stacks() { names->stacks.merge(program->inbox().read().stacks); }
   report::Report report_on(const findings::Finding& finding);
   remote::Plan answer(const remote::WantsPlan& /*event*/) { return plan(); }
-  std::vector<std::string> answer(const remote::NewKernel& event);
+  std::vector<uint32_t> answer(const remote::NewKernel& event);
   bool answer(const remote::Hit& event);
   bool answer(const remote::Found& event);
   Stop take_stop(remote::Stopped stopped);
@@ -170,7 +170,7 @@ report::Report Session::State::report_on(const findings::Finding& finding) {
   return report;
 }
 
-std::vector<std::string> Session::State::answer(const remote::NewKernel& event) {
+std::vector<uint32_t> Session::State::answer(const remote::NewKernel& event) {
   if (std::ranges::any_of(event.functions, report::python::is_saved_source, &remote::FunctionOutline::file))
     read_stacks();
   change_plan();

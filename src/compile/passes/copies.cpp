@@ -49,9 +49,10 @@ void replace_local_copies(Code& code) {
     const uint32_t start = now;
     for (Instruction& instruction : block.instructions) {
       ++now;
+      const bool is_in_place = instruction.is<Note>() && !instruction.results.empty();
       for (Reg& reg : instruction.sources) {
         const Copy copy = copies[reg];
-        if (copy.time > start && copy.time == set_at[reg] && set_at[copy.of] < copy.time) reg = copy.of;
+        if (!is_in_place && copy.time > start && copy.time == set_at[reg] && set_at[copy.of] < copy.time) reg = copy.of;
       }
       for (const Reg reg : instruction.results) set_at[reg] = now;
       if (instruction.algebra() == Algebra::copy) copies[instruction.results[0]] = {instruction.sources[0], now};

@@ -8,6 +8,9 @@
 
 namespace warpsan::compile {
 
+/// Only for code with notes: each note of a source variable then has that register as its result too.
+void expose_variables(Code& code);
+
 /// Skips empty blocks, merges straight runs, drops what cannot be reached, and orders the rest so that a block comes
 /// after all that can lead to it, other than round a loop. Lanes that take the lowest position first then meet again.
 void order_blocks(Code& code);

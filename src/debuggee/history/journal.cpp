@@ -9,7 +9,9 @@
 namespace warpsan::debuggee {
 
 void Undo::exchange() {
-  for (SavedPage& page : pages) page.exchange();
+  for (auto& [pages, room] : shares) {
+    for (SavedPage& page : pages) page.exchange(room);
+  }
   for (const auto& allocation : allocations) {
     if (allocation->live) allocation->defined.refresh();
   }
@@ -17,7 +19,9 @@ void Undo::exchange() {
 
 uint64_t Undo::memory() const {
   uint64_t bytes = 0;
-  for (const SavedPage& page : pages) bytes += page.memory();
+  for (const Share& share : shares) {
+    for (const SavedPage& page : share.pages) bytes += page.memory();
+  }
   return bytes;
 }
 
@@ -43,8 +47,11 @@ void Journal::listen_to_stores(engine::Kernel& kernel) {
   }
 }
 
-Journal::Journal(const engine::Launch& launch, Stamps& stamps)
-    : stamps_(stamps), stamp_(stamps.last_stamp_ += 2), shares_(engine::thread_count(launch.workers)) {}
+Journal::Journal(const engine::Launch& launch, Stamps& stamps, bool are_blocks_unordered)
+    : stamps_(stamps),
+      are_blocks_unordered_(are_blocks_unordered),
+      stamp_(stamps.last_stamp_ += 2),
+      shares_(engine::thread_count(launch.workers)) {}
 
 void Journal::store(const isa::Op* op, isa::Lanes& lanes) {
   engine::Warp& warp = engine::Warp::of(lanes);
@@ -67,28 +74,34 @@ void Journal::add(const engine::Warp& warp, const engine::AccessSite& site, cons
       share.last->stamps = stamps_.of(share.last->allocation);
     }
   }
-  share.last->log.add(warp, site, part);
+  share.last->log.add(warp, site, part, are_blocks_unordered_);
 
   // An aligned element lies in one page, unless its allocation is a piece of a pool.
+  const std::atomic<uint32_t>* stamps = share.last->stamps;
+  const auto keep = [&](uint64_t byte) {
+    const uint64_t page = byte / SavedPage::kBytes;
+    if (stamps[page].load(std::memory_order_acquire) != stamp_) save(share, page);
+  };
   const uint64_t last_byte = site.access.bytes() - 1;
-  const uint64_t first_page = part.offset / SavedPage::kBytes;
-  if (first_page == (part.offset + part.pattern.span + last_byte) / SavedPage::kBytes) return save(share, first_page);
+  if (part.pattern.span + last_byte < SavedPage::kBytes) {
+    keep(part.offset);
+    return keep(part.offset + part.pattern.span + last_byte);
+  }
   for (const unsigned lane : EachLane{part.lanes}) {
-    const uint64_t offset = part.offset + part.pattern.offsets[lane];
-    save(share, offset / SavedPage::kBytes);
-    save(share, (offset + last_byte) / SavedPage::kBytes);
+    keep(part.offset + part.pattern.offsets[lane]);
+    if (part.region->address % site.access.bytes() != 0) keep(part.offset + part.pattern.offsets[lane] + last_byte);
   }
 }
 
-inline void Journal::save(WorkersShare& share, uint64_t page) const {
+void Journal::save(WorkersShare& share, uint64_t page) const {
   std::atomic<uint32_t>& stamp = share.last->stamps[page];
   for (uint32_t seen = stamp.load(std::memory_order_acquire); seen != stamp_; seen = stamp) {
     if (seen == stamp_ - 1 || !stamp.compare_exchange_strong(seen, stamp_ - 1)) {
       std::this_thread::yield();
       continue;
     }
-    share.pages.emplace_back(*share.last->allocation, page);
-    stamp = stamp_;
+    share.undo.pages.emplace_back(*share.last->allocation, page, share.undo.room);
+    return stamp.store(stamp_, std::memory_order_release);
   }
 }
 
@@ -105,7 +118,7 @@ Undo Journal::take_undo() {
   Undo undo;
   for (const Written* each : written()) undo.allocations.push_back(each->allocation);
   for (const auto& share : shares_) {
-    if (share) std::ranges::move(std::exchange(share->pages, {}), std::back_inserter(undo.pages));
+    if (share) undo.shares.push_back(std::exchange(share->undo, {}));
   }
   return undo;
 }

@@ -17,7 +17,12 @@ namespace warpsan::debuggee {
 
 /// The pages that a launch has changed.
 struct Undo {
-  std::vector<SavedPage> pages;
+  struct Share {
+    std::vector<SavedPage> pages;
+    PageRoom room;
+  };
+
+  std::vector<Share> shares;  ///< Of the workers.
   std::vector<std::shared_ptr<memory::Allocation>> allocations;
 
   /// Goes from after the launch to before it, or back again.
@@ -59,7 +64,7 @@ class Journal {
     Journal* journal = nullptr;
   };
 
-  Journal(const engine::Launch& launch, Stamps& stamps);
+  Journal(const engine::Launch& launch, Stamps& stamps, bool are_blocks_unordered);
 
   // While no worker runs.
   std::vector<Written*> written();
@@ -69,7 +74,7 @@ class Journal {
   struct alignas(128) WorkersShare {
     std::unordered_map<uint64_t, Written> by_id;
     Written* last = nullptr;
-    std::vector<SavedPage> pages;
+    Undo::Share undo;
   };
 
   static void store(const isa::Op* op, isa::Lanes& lanes);
@@ -77,7 +82,8 @@ class Journal {
   void save(WorkersShare& share, uint64_t page) const;
 
   Stamps& stamps_;
-  const uint32_t stamp_;  ///< Even. The one before it marks a page that is being saved.
+  const bool are_blocks_unordered_;  ///< Then no two write the same bytes, short of a race.
+  const uint32_t stamp_;             ///< Even. The one before it marks a page that is being saved.
   std::vector<std::unique_ptr<WorkersShare>> shares_;
 };
 

@@ -25,7 +25,8 @@ class WriteLog {
   };
 
   /// It forgets the oldest stores once it is several times as large as the object.
-  void add(const engine::Warp& warp, const engine::AccessSite& site, const engine::Part& part);
+  /// If `may_join`, a store that goes on from the last one takes its time too.
+  void add(const engine::Warp& warp, const engine::AccessSite& site, const engine::Part& part, bool may_join);
   /// Those that touch the bytes, oldest first.
   void for_each(uint64_t begin, uint64_t end, const std::function<void(const Store&)>& visit) const;
   /// The time of the last that has been forgotten, or 0.
@@ -44,6 +45,8 @@ class WriteLog {
     uint32_t stride_or_pattern;
     uint8_t warp, bytes;
     bool is_linear;
+    uint8_t warps_in_block;
+    uint32_t warps = 1;  ///< Each goes on where the one before ends, through the blocks of a row.
   };
   struct Chunk {
     std::vector<Entry> entries;
@@ -52,6 +55,7 @@ class WriteLog {
     uint64_t memory() const { return entries.size() * sizeof(Entry) + patterns.size() * sizeof patterns[0]; }
   };
 
+  bool join(const engine::Warp& warp, const engine::AccessSite& site, const engine::Part& part);
   void start_chunk(uint64_t object_size);
 
   std::vector<Chunk> chunks_;

@@ -150,7 +150,7 @@ void Inspection::log_shared_writes(Warp& warp, const engine::AccessSite& site) {
   for_each_part(warp, site, [&](const engine::Part& part) {
     if (part.region->allocation != nullptr) return;
     if (InspectedBlock* owner = blocks_.find(owner_of(*part.region, *warp.block)))
-      owner->shared_writes[part.region->shared_array].add(warp, site, part);
+      owner->shared_writes[part.region->shared_array].add(warp, site, part, true);
   });
 }
 

@@ -89,7 +89,7 @@ void Inspection::resume(const remote::Resume& request) {
   if (motion != Motion::other_side && motion != Motion::rewind) {
     const Lane lane = lane_of(focus.thread);
     if (lane.kept == nullptr) throw Error("this block runs at full speed, and cannot step; `rewind` it first");
-    step_.emplace(motion, lane, focus.frame);
+    step_.emplace(motion, lane, std::min<uint32_t>(focus.frame, lane.frames().size() - 1));
     must_steer_ = true;
     return;
   }

@@ -36,7 +36,7 @@ Inspection::Inspection(Agent& agent, const Recipe& recipe, Purpose purpose)
       recipe_(recipe),
       twin_(recipe.name->twin.lock()),
       purpose_(std::move(purpose)),
-      journal_(recipe.launch, agent.past.stamps),
+      journal_(recipe.launch, agent.past.stamps, twin_->are_blocks_unordered),
       execution_(launch_for(recipe, agent, *this), *recipe.device),
       end_block_(std::min(recipe.launch.end_block, recipe.launch.grid.volume())),
       stretch_end_(recipe.launch.first_block),

@@ -63,6 +63,13 @@ values::Word KeptValues::get(uint32_t call_depth, uint32_t slot, unsigned lane) 
   return word;
 }
 
+void KeptValues::set(uint32_t call_depth, uint32_t slot, unsigned lane, uint64_t bits) {
+  Lanes& kept = at(call_depth, slot);
+  kept.bits[lane] = bits;
+  kept.are_set |= lane_bit(lane);
+  kept.have_undefined &= ~lane_bit(lane);
+}
+
 void KeptValues::clear() {
   for (const auto& slots : by_depth_) {
     for (const auto& kept : slots) {

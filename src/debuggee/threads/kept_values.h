@@ -17,6 +17,7 @@ class KeptValues {
   /// Of the active lanes.
   void keep(const engine::Warp& warp, uint32_t slot, compile::Reg from);
   values::Word get(uint32_t call_depth, uint32_t slot, unsigned lane) const;
+  void set(uint32_t call_depth, uint32_t slot, unsigned lane, uint64_t bits);
   void clear();
 
  private:

@@ -31,6 +31,17 @@ Frame frame_numbered(const Lane& lane, uint32_t number) {
   return frames[number];
 }
 
+bool is_live(const engine::Kernel& kernel, compile::Reg reg, uint32_t pc) {
+  const compile::BlockId block = kernel.block_of(pc);
+  for (; pc < kernel.ops.size() && kernel.block_of(pc) == block; ++pc) {
+    if (std::ranges::count(kernel.instruction(pc).sources, reg) != 0) return true;
+    if (std::ranges::count(kernel.instruction(pc).results, reg) != 0) return false;
+  }
+  return std::ranges::any_of(kernel.code.blocks[block].successors(), [&](compile::BlockId next) {
+    return std::ranges::binary_search(kernel.code.blocks[next].live_in, reg);
+  });
+}
+
 std::string_view name_of(ObjectKind kind) {
   if (kind == ObjectKind::managed) return "managed";
   if (kind == ObjectKind::pinned || kind == ObjectKind::registered) return "pinned";
@@ -175,8 +186,19 @@ void ThreadView::write_memory(uint64_t address, std::string_view bytes) {
   }
 }
 
-void ThreadView::write_register(uint32_t /*index*/, uint64_t /*bits*/) {
-  throw Error("that variable is in a register, and only memory can be changed");
+void ThreadView::write_register(uint32_t index, uint64_t bits) {
+  if (lane_.kept == nullptr) throw Error("this block runs at full speed; `rewind` it first");
+  if (frame_.call_depth != call_depth(lane_.warp, lane_.number))
+    throw Error("a caller's registers are set aside until the call returns");
+  const uint32_t slot = lane_.twin.slot_of(frame_.context, {Note::Of::reg, index});
+  const std::optional<compile::Reg> reg = lane_.twin.variable_register(slot);
+  if (!reg)
+    throw Error("of what is in registers, only a -G build's numbers can be changed: no pointers or temporaries");
+  const bool is_predicate = lane_.twin.body_of(frame_.context).registers[index].type == ptx::Type::pred;
+  lane_.kept->set(frame_.call_depth, slot, lane_.number, bits);
+  // Otherwise its slot may hold another register by now.
+  if (is_live(*lane_.warp.kernel, *reg, pc_of(lane_.warp, lane_.number)))
+    lane_.warp.write(*reg, lane_.number, {is_predicate && bits != 0 ? ~0U : bits});
 }
 
 /// The function's local variables have their objects in the order of their declarations, each followed by the source

@@ -45,10 +45,12 @@ std::string describe(Workspace& work, const Writer& writer, const report::Place&
   if (writer.kind == Writer::Kind::nobody) return "not written by any kernel or copy";
   if (writer.kind == Writer::Kind::forgotten) return "written too long ago to say";
   if (writer.kind == Writer::Kind::host_call) return fmt::format("written by {}{}", writer.call.call, where);
-  const std::string launch =
-      writer.launch_number == work.stop->launch_number
-          ? ""
-          : fmt::format(" of launch {} ({})", writer.launch_number, function_name(writer.launch.kernel));
+  std::string launch;
+  if (writer.launch_number != work.stop->launch_number) {
+    const std::string kernel = function_name(writer.launch.kernel);
+    const bool is_named = !place.frames.empty() && place.frames.front().function == kernel;
+    launch = fmt::format(" of launch {}{}", writer.launch_number, is_named ? "" : " (" + kernel + ")");
+  }
   return fmt::format("{} by {}{}{}", writer.is_atomic ? "updated atomically" : "written",
                      name_of(writer.thread, writer.launch), launch, where);
 }

@@ -18,7 +18,7 @@ bool is_on_device(const Workspace& work, const std::vector<report::Frame>& frame
 
 void show_frame(Workspace& work, const std::vector<report::Frame>& frames, uint32_t number) {
   report::Frame frame = frames[number];
-  if (is_on_device(work, frames, number)) {
+  if (is_on_device(work, frames, number) && (frame.line != 0 || frame.is_launched)) {
     std::vector<std::string> arguments;
     for (const auto& each : work.session.variables(remote::VariableKind::parameters, {work.focus.thread, number})) {
       // What a pointer points into is left to `print`.
