@@ -13,6 +13,7 @@
 #include <system_error>
 #include <unordered_map>
 
+#include "findings/gist.h"
 #include "findings/host_stack.h"
 #include "findings/options.h"
 #include "findings/report_hook.h"
@@ -23,6 +24,8 @@ namespace warpsan::findings {
 namespace {
 
 using Topic = SharedLog::Topic;
+
+constexpr unsigned kMostVariants = 100;
 
 struct BytesHash {
   using is_transparent = void;
@@ -77,6 +80,21 @@ struct Channel::State {
     return id;
   }
 
+  /// A mistake in a long loop would otherwise fill the log with findings that the report merges anyway.
+  FindingId send_finding(const Finding& finding) {
+    std::unique_lock lock(mutex);
+    Variants& variants = variants_by_gist[Gist::of(finding)];
+    if (variants.count == kMostVariants) {
+      log.repeat(variants.latest, 1);
+      return variants.latest;
+    }
+    lock.unlock();
+    const FindingId id = send(Topic::finding, finding);
+    lock.lock();
+    if (id > variants.latest && variants.count < kMostVariants) variants = {variants.count + 1, id};
+    return id;
+  }
+
   void note_sighting(FindingId finding, uint64_t times) {
     if (scope == 0) return;
     send(Topic::sighting, Sighting{scope, finding}, times);
@@ -88,6 +106,11 @@ struct Channel::State {
     setenv(kScopeVariable, std::to_string(innermost).c_str(), 1);
   }
 
+  struct Variants {
+    unsigned count = 0;
+    FindingId latest = 0;
+  };
+
   struct OpenScope {
     ScopeId id, outer;
     uint64_t news_before;
@@ -97,6 +120,7 @@ struct Channel::State {
   SharedLog::Counters& counters;
   std::mutex mutex;
   RecordsByBytes sent, stacks;
+  std::unordered_map<std::string, Variants> variants_by_gist;
   std::unordered_map<StackId, HostFrame> kernel_frames;
   std::atomic<ScopeId> scope = 0;
   std::vector<OpenScope> open_scopes;
@@ -152,7 +176,7 @@ FindingId Channel::report(const Finding& finding) {
     return 0;
   }
   ++state_->counters.findings;
-  const FindingId id = state_->send(Topic::finding, finding);
+  const FindingId id = state_->send_finding(finding);
   state_->note_sighting(id, 1);
   if (const auto hook = after_report.load()) hook(finding);
   return id;

@@ -36,6 +36,23 @@ TEST_F(ChannelTest, CountsRepeatsAndConsequencesUnderOneFinding) {
   EXPECT_EQ(transcript.consequences[0].times, 2U);
 }
 
+TEST_F(ChannelTest, CountsOneMistakeOnEverNewMemoryWithoutKeepingEach) {
+  const auto overflow = [](uint64_t allocation, uint32_t ptx_line, uint64_t accesses) {
+    return Finding{BadAccess{.object = Object{.id = allocation, .size = allocation},
+                             .sites = {{.site = {.ptx_line = ptx_line}, .address = allocation, .count = accesses}}}};
+  };
+  for (uint64_t i = 0; i < 5000; ++i) channel.report(overflow(i, 7, 1 + i % 2));
+  const FindingId elsewhere = channel.report(overflow(1, 8, 1));
+
+  const Transcript transcript = inbox.read();
+  uint64_t accesses = 0;
+  for (const auto& [id, finding] : transcript.findings)
+    accesses += finding.times * std::get<BadAccess>(finding.message.evidence).sites.front().count;
+  EXPECT_EQ(accesses, 7501U);
+  EXPECT_LT(transcript.findings.size(), 500U);
+  EXPECT_EQ(std::get<BadAccess>(transcript.findings.at(elsewhere).message.evidence).sites.front().site.ptx_line, 8U);
+}
+
 TEST_F(ChannelTest, KeepsWhatAKilledProcessSentWithoutDescriptors) {
   const std::string address = inbox.address();
   const pid_t child = fork();
