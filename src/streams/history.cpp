@@ -8,6 +8,8 @@ namespace warpsan::streams {
 namespace {
 
 constexpr size_t kLeastSweep = 64;
+/// So many other sources of a write's own epoch are kept, for a report to name. Each write has to go through them.
+constexpr size_t kMostPeers = 64;
 
 bool take_turns(Use a, Use b) { return (a == Use::poll && writes(b)) || (b == Use::poll && writes(a)); }
 
@@ -87,14 +89,18 @@ std::vector<Race> History::judge(StreamId stream, std::span<const Touch> touches
 
 void History::remove(const Key& first, const Key& end, const SegmentBytes& bytes, const auto& is_wanted) {
   for (auto entry = entries_.lower_bound(first); entry != entries_.end() && entry->first < end;) {
-    if (is_wanted(entry->first.epoch())) entry->second.remove(bytes);
+    if (is_wanted(entry->first)) entry->second.remove(bytes);
     entry = entry->second.empty() ? entries_.erase(entry) : std::next(entry);
   }
 }
 
 /// Takes the bytes from the entries that the one with this key makes needless.
 void History::replace(const Key& key, const SegmentBytes& bytes) {
-  const auto is_earlier = [&](Epoch epoch) { return epoch != key.epoch() && order_.precedes(epoch, key.stream); };
+  size_t peers = 0;
+  const auto is_earlier = [&](const Key& other) {
+    if (other.epoch() != key.epoch()) return order_.precedes(other.epoch(), key.stream);
+    return other != key && ++peers > kMostPeers;
+  };
   if (key.use != Use::write) return remove({key.place, key.use, key.stream, key.source}, key, bytes, is_earlier);
   for (const Range places : places_near(segment_of(key.place), bytes.hull())) {
     remove({places.begin}, {places.end}, bytes, is_earlier);
@@ -135,7 +141,7 @@ void History::for_each_pending(Range range, const std::function<void(const Pendi
 
 void History::forget(Range range) {
   for_each_used_segment(range, [&](uint64_t segment, const SegmentBytes& gone) {
-    remove({segment * kPlaces}, {(segment + 1) * kPlaces}, gone, [](Epoch) { return true; });
+    remove({segment * kPlaces}, {(segment + 1) * kPlaces}, gone, [](const Key&) { return true; });
   });
 }
 

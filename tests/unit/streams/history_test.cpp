@@ -11,10 +11,10 @@ using Kind = Order::Kind;
 
 class Streams : public testing::Test {
  protected:
-  size_t races_of(StreamId stream, Use use, Range range) {
+  size_t races_of(StreamId stream, Use use, Range range, Source place = 0) {
     Footprint bytes;
     bytes.add(range);
-    const std::array touches = {Touch{static_cast<Source>(use), use, &bytes}};
+    const std::array touches = {Touch{place + static_cast<Source>(use), use, &bytes}};
     order.submit(stream);
     const size_t races = history.judge(stream, touches).size();
     history.remember(order.submit(stream), touches);
@@ -31,6 +31,12 @@ TEST_F(Streams, AMillionLaunchesWithNoWaitKeepNoMoreThanOne) {
   for (int launch = 0; launch < 1'000'000; ++launch) races_of(first, Use::write, {0, 64});
   EXPECT_EQ(history.size(), 2);
   EXPECT_EQ(races_of(second, Use::read, {63, 65}), 1);
+}
+
+TEST_F(Streams, ThousandsOfKernelsThatWriteTheSameBytesAreNotAllKept) {
+  for (Source kernel = 0; kernel < 5000; ++kernel) races_of(first, Use::write, {0, 64}, kernel);
+  EXPECT_LT(history.size(), 300);
+  EXPECT_GT(races_of(second, Use::read, {63, 65}), 0);
 }
 
 TEST_F(Streams, EventsBetweenLaunchesKeepMemoryFlat) {
