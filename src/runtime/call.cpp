@@ -8,6 +8,7 @@
 #include "runtime/contexts.h"
 #include "runtime/errors.h"
 #include "runtime/host/python_lines.h"
+#include "runtime/host/threads.h"
 #include "runtime/machine.h"
 #include "runtime/observe/trace.h"
 #include "runtime/schedule/schedule.h"
@@ -57,6 +58,9 @@ struct GuardedBody {
   }
 };
 
+/// Asked several times in every call, so it does not measure the name.
+bool is_drivers(const char* name) { return name[0] != '\0' && name[1] != '\0' && is_driver_function({name, 3}); }
+
 /// "cudaMemcpyHtoD" for "cuMemcpyHtoD": rules that go by the start of a name then hold for both APIs.
 std::string runtime_spelling(std::string_view name) {
   return is_driver_function(name) ? "cuda" + std::string(name.substr(2)) : std::string(name);
@@ -64,6 +68,16 @@ std::string runtime_spelling(std::string_view name) {
 
 const char* error_name_for(std::string_view call, cudaError_t error) {
   return is_driver_function(call) ? driver_error_name(driver_error(error)) : error_name(error);
+}
+
+void destroy_streams_of_ended_threads(Call& call) {
+  for (const uint64_t thread : take_ended_threads()) {
+    if (thread == this_thread().serial) continue;  // It calls from a destructor that came later still.
+    for (const auto& device : call.runtime().devices) {
+      if (const auto entry = device->per_thread_streams.extract(thread))
+        call.runtime().streams.destroy(*entry.mapped(), call.origin());
+    }
+  }
 }
 
 }  // namespace
@@ -156,7 +170,7 @@ Device& Call::device() {
   if (this_thread().in_host_function) {
     fail(cudaErrorNotPermitted, BadLifecycle{.problem = BadLifecycle::Problem::in_host_function});
   }
-  if (!is_driver_function(name_)) ensure_context(*this);
+  if (!is_drivers(name_)) ensure_context(*this);
   Device& current = *runtime_.devices[this_thread().device];
   if (current.fault && current.fault->seen_by_host) fail_because(current.fault->cause, current.fault->error);
   return current;
@@ -171,10 +185,12 @@ Device& Call::device_at(int ordinal) {
 
 const std::shared_ptr<Stream>& Call::default_stream(DefaultStream which) {
   Device& current = device();
-  if (is_driver_function(name_)) require_context(*this);
+  if (is_drivers(name_)) require_context(*this);
   if (which == DefaultStream::legacy) return current.legacy_stream;
   std::shared_ptr<Stream>& stream = current.per_thread_streams[this_thread().serial];
   if (!stream) {
+    destroy_streams_of_ended_threads(*this);
+    announce_end_of_thread(this_thread().serial);
     stream = runtime_.streams.create(current.ordinal(), origin());
     stream->kind = Stream::Kind::per_thread;
     runtime_.schedule->races.stream_created(*stream);
