@@ -51,6 +51,9 @@ MISTAKES = [
     ("event_destroyed_twice", "lifecycle", "an event that was already destroyed"),
     ("use_after_fork", "lifecycle", "forked after its parent had used CUDA"),
     ("failure_in_a_loop", "api-error", "names device 2, but the devices are 0 to 1"),
+    ("graph_moved_into_itself", "api-error", "form a cycle"),
+    ("null_kernel_handle", "api-error", "a null pointer for `kernelPtr`"),
+    ("null_graph_attribute", "api-error", "a null pointer for `value`"),
 ]
 
 
@@ -81,6 +84,12 @@ def test_programs_own_fault_handler_still_runs():
 def test_calls_at_the_same_depth_keep_their_own_stacks():
     run = make_mistake("leaks_through_one_helper")
     assert [(finding["kind"], finding["count"]) for finding in run.findings] == [("leak", 3), ("leak", 3)]
+    assert run.says("300 bytes of device memory")
+
+
+def test_leaks_that_become_one_finding_add_up():
+    run = make_mistake("leaks_on_one_line")
+    assert [finding["count"] for finding in run.findings] == [2]
     assert run.says("300 bytes of device memory")
 
 

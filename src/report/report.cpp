@@ -47,6 +47,16 @@ bool is_harmless(findings::FindingId id, const findings::Transcript& transcript,
          std::ranges::none_of(transcript.consequences, follows);
 }
 
+/// The leaks that become one finding, by its key. One line can be reached through several stacks, and processes.
+std::map<std::string, uint64_t> leaked_bytes(const findings::Transcript& transcript, const Context& context) {
+  std::map<std::string, uint64_t> totals;
+  for (const auto& [id, finding] : transcript.findings) {
+    if (const auto* leak = std::get_if<findings::Leak>(&finding.message.evidence))
+      totals[context.key(leak->first)] += leak->bytes * finding.times;
+  }
+  return totals;
+}
+
 void add_hint_on_missing_lines(Report& report) {
   bool host = false, device = false;
   for (const Diagnostic& diagnostic : report.diagnostics) {
@@ -84,7 +94,12 @@ Report build_report(const findings::Transcript& transcript, Symbolizer& symboliz
   const GpuLinks links(transcript);
   Causes causes, expected;
   std::map<findings::FindingId, size_t> positions;
-  for (const auto& [id, finding] : transcript.findings) {
+  const std::optional<findings::LaunchInfo> no_launch;
+  const Context on_host(symbolizer, sources, no_launch);
+  const auto leaked = leaked_bytes(transcript, on_host);
+  for (auto [id, finding] : transcript.findings) {
+    if (auto* leak = std::get_if<findings::Leak>(&finding.message.evidence))
+      leak->bytes = leaked.at(on_host.key(leak->first));
     if (links.is_folded(id) || is_harmless(id, transcript, {symbolizer, sources, finding.message.launch})) continue;
     Diagnostic diagnostic = diagnose(finding.message, symbolizer, sources);
     Scopes::Share share = scopes.share_of(id, diagnostic.kind);

@@ -161,6 +161,20 @@ void failure_in_a_loop() {
   for (int i = 0; i < 20000; ++i) cudaSetDevice(2 + i);
 }
 
+void graph_moved_into_itself() {
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  cudaGraphCreate(&graph, 0);
+  cudaGraphNodeParams child{cudaGraphNodeTypeGraph};
+  child.graph = {graph, cudaGraphChildGraphOwnershipMove};
+  cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &child);
+  cudaGraphDestroy(graph);
+}
+
+void null_kernel_handle() { cudaGetKernel(nullptr, reinterpret_cast<void*>(null_kernel_handle)); }
+
+void null_graph_attribute() { cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemHigh, nullptr); }
+
 void leak(size_t bytes) {
   int* cells;
   cudaMalloc(&cells, bytes);
@@ -172,6 +186,8 @@ void leaks_through_one_helper() {
     leak(1000);
   }
 }
+
+void leaks_on_one_line() { leak(100), leak(200); }
 
 void unsupported_call() {
   Buffer device;
@@ -190,6 +206,8 @@ int main(int, char** arguments) {
       MISTAKE(interior_free),         MISTAKE(free_after_reset),       MISTAKE(null_from_failed_allocation),
       MISTAKE(allocation_as_probe),   MISTAKE(empty_grid),             MISTAKE(too_many_registers),
       MISTAKE(event_destroyed_twice), MISTAKE(stream_of_other_device), MISTAKE(use_after_fork),
-      MISTAKE(failure_in_a_loop),     MISTAKE(unsupported_call),       MISTAKE(leaks_through_one_helper)};
+      MISTAKE(failure_in_a_loop),     MISTAKE(unsupported_call),       MISTAKE(leaks_through_one_helper),
+      MISTAKE(leaks_on_one_line),     MISTAKE(graph_moved_into_itself), MISTAKE(null_kernel_handle),
+      MISTAKE(null_graph_attribute)};
   mistakes.at(arguments[1])();
 }

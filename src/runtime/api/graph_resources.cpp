@@ -94,7 +94,8 @@ void cudaDeviceSetGraphMemAttribute(Call& call, int device, cudaGraphMemAttribut
   Reserve& reserve = call.device_at(device).graph_memory;
   call.require(attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh, "attr",
                attribute);
-  call.require(call.deref(value, "value") == 0, "*value", *value);
+  const int64_t wanted = call.deref(value, "value");
+  call.require(wanted == 0, "*value", wanted);
   reserve.most_reserved = reserve.reserved;
 }
 

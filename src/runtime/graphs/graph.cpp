@@ -34,6 +34,13 @@ void empty_out(Call& call, Node& node) {
   call.runtime().graphs->nodes.destroy(node, call.origin());
 }
 
+bool holds(const Action& action, const Graph& graph) {
+  return std::ranges::any_of(action.inner, [&](const auto& inner) {
+    return inner.get() == &graph ||
+           std::ranges::any_of(inner->nodes, [&](const auto& node) { return holds(node->action, graph); });
+  });
+}
+
 }  // namespace
 
 GraphMemory::~GraphMemory() {
@@ -183,6 +190,10 @@ std::shared_ptr<Graph> create_graph(Call& call) {
 Node& add_node(Call& call, Graph& graph, std::vector<Node*> dependencies, Action action) {
   if (action.condition && std::ranges::count(graph.conditions, action.condition) == 0 && !graph.is_body) {
     fail_for_graph(call, cudaErrorInvalidValue, Problem::foreign_condition);
+  }
+  if (holds(action, graph)) {
+    action.inner.front()->is_inner = false;
+    fail_for_graph(call, cudaErrorInvalidValue, Problem::cycle);
   }
   const auto frees_it = [&](const auto& other) {
     return other->action.memory == action.memory && other->action.type() == cudaGraphNodeTypeMemFree;
