@@ -191,9 +191,9 @@ struct Fence {
   Scope scope = Scope::device;
 };
 
-/// commit_group and wait_group.
+/// commit_group, wait_group and fence.proxy.async.
 struct AsyncCopyOrder {
-  enum class Step : uint8_t { commit, wait };
+  enum class Step : uint8_t { commit, wait, proxy_fence };
 
   Step step = Step::commit;
   uint32_t groups_left = 0;

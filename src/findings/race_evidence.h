@@ -25,6 +25,7 @@ enum class RaceCause : uint8_t {
   narrow_acquire,        ///< `fence` is between them, but reaches only its own block.
   lock_without_acquire,  ///< `wait` takes a lock, and no fence of enough scope follows it.
   lock_without_release,  ///< `signal` gives a lock back, and no fence of enough scope precedes it.
+  missing_proxy_fence,   ///< A bulk copy or wgmma reads what the first has stored, with no fence.proxy.async between.
 };
 
 struct RacingAccess {

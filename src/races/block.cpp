@@ -37,7 +37,7 @@ void Block::start(uint64_t block, unsigned worker) {
   order_.start(block);
   judge_.start(worker_->tally);
   judge_.follow(order_, kernel_->reach);
-  watchful_ = kernel_->has_compare_exchange;
+  watchful_ = kernel_->has_compare_exchange || kernel_->has_proxy_reads;
   exhausted_ = published_since_barrier_ = has_shared_flags_ = false;
   check_time();
 }
@@ -46,6 +46,7 @@ void Block::join_cluster(Block& home) {
   home_ = &home;
   shared_.join(&home.shared_);
   copies_.join(home.copies_);
+  unfenced_.join(home.unfenced_);
   watchful_ = has_shared_flags_ = true;
 }
 
@@ -59,6 +60,7 @@ void Block::finish() {
   trail_.clear();
   locks_.clear();
   copies_.clear();
+  unfenced_.clear();
   if (!flags_.empty()) flags_.clear();
   watchful_ = true;
 }
@@ -85,6 +87,7 @@ bool Block::watch(const Access& access) {
     return false;
   }
   if (access.is_shared() && copies_.any_in_flight()) copies_.check(access);
+  if (kernel_->has_proxy_reads && access.is_shared() && site.writes()) unfenced_.add(access);
   if ((locks_.holders(access.warp) & access.lanes) != 0) locks_.note_access(access);
   if (kernel_->has_compare_exchange && site.operation == Operation::load && !site.is_atomic) trail_.note_guess(access);
   return true;
@@ -240,6 +243,10 @@ void Block::copy_async(const Access& access, AsyncCopies::Queue queue) {
   if (exhausted_) return;
   watchful_ = true;
   copies_.issue(access, queue);
+  if (!kernel_->has_proxy_reads) return;
+  if (access.site->writes()) return unfenced_.overwrite(access);
+  // Many kernels that are in use leave the fence out before wgmma.
+  unfenced_.check(access, access.site->proxy_read == ProxyRead::copy);
 }
 
 }  // namespace warpsan::races

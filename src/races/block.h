@@ -8,6 +8,7 @@
 #include "races/async_copies.h"
 #include "races/detector.h"
 #include "races/shared_memory.h"
+#include "races/unfenced_stores.h"
 
 namespace warpsan::races {
 
@@ -53,6 +54,7 @@ class Block {
   /// An access to shared memory that stays in flight.
   void copy_async(const Access& access, AsyncCopies::Queue queue = 0);
   AsyncCopies& async_copies() { return copies_; }
+  void fence_async_proxy() { unfenced_.fence(); }
 
  private:
   void record(const Access& access) {
@@ -85,6 +87,7 @@ class Block {
   Judge judge_;
   SharedMemory shared_;
   AsyncCopies copies_;
+  UnfencedStores unfenced_{judge_};
   Flags flags_;          ///< What this block's releases, of any scope, have left for its own threads.
   Flags cluster_flags_;  ///< What releases of a wider scope have left in the shared memory of the cluster.
   Block* home_ = nullptr;

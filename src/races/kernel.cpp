@@ -37,6 +37,7 @@ Kernel::Kernel(std::vector<Site> all_sites, const std::vector<Fence>& fences, Di
     classes.push_back(site.access_class);
     tests_flags |= site.tested;
     polls |= site.polls;
+    has_proxy_reads |= site.proxy_read != ProxyRead::none;
     has_volatile_data |= strength_of(site) == Strength::volatile_data;
     has_compare_exchange |= site.operation == Operation::compare_exchange;
   }

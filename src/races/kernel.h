@@ -77,6 +77,9 @@ constexpr bool conflict_in_block(ClassSet some, ClassSet others) {
   return (others & conflicting) != 0;
 }
 
+/// Who reads shared memory through the async proxy.
+enum class ProxyRead : uint8_t { none, copy, matrix };
+
 /// A memory instruction.
 struct Site {
   Operation operation = Operation::load;
@@ -88,6 +91,7 @@ struct Site {
   bool result_used = false;
   bool tested = false;  ///< Volatile or atomic, and what it reads decides what the thread does next.
   bool polls = false;   ///< It is tested until its location changes.
+  ProxyRead proxy_read = ProxyRead::none;
 
   // Filled in by Kernel.
   SiteIndex index = 0;
@@ -126,6 +130,7 @@ struct Kernel {
   bool polls = false;
   bool has_volatile_data = false;
   bool has_compare_exchange = false;
+  bool has_proxy_reads = false;
   uint64_t serial;  ///< Unique in the process.
 };
 

@@ -136,6 +136,7 @@ __device__ void store_in_bulk(int* to, const int* tile, unsigned bytes) {
 KERNEL(source_reused) {
   __shared__ alignas(16) int tile[kThreads];
   tile[T] = T;
+  ASM("fence.proxy.async;");
   __syncthreads();
   if (T == 0) store_in_bulk(&own_element(data), tile, kBytes);
   if (T == 0 && fixed) ASM("cp.async.bulk.wait_group.read 0;");
@@ -143,9 +144,23 @@ KERNEL(source_reused) {
   tile[T] = 0;
 }
 
+// The fence for the first turn does nothing for the second.
+KERNEL(no_proxy_fence) {
+  __shared__ alignas(16) int tile[kThreads];
+  for (int turn = 0; turn < 2; ++turn) {
+    tile[T] = T + turn;
+    if (fixed || turn == 0) ASM("fence.proxy.async.shared::cta;");
+    __syncthreads();
+    if (T == 0) store_in_bulk(&own_element(data), tile, kBytes);
+    if (T == 0) ASM("cp.async.bulk.wait_group 0;");
+    __syncthreads();
+  }
+}
+
 KERNEL(odd_bulk_size) {
   __shared__ alignas(16) int tile[kThreads];
   tile[T] = T;
+  ASM("fence.proxy.async;");
   __syncthreads();
   if (T == 0) store_in_bulk(&own_element(data), tile, fixed ? 48 : 40);
 }
@@ -186,7 +201,7 @@ int main(int count, char** arguments) {
       NAMED(early_start), NAMED(block_index_as_rank), NAMED(remote_overflow), NAMED(remote_unwritten),
       NAMED(remote_flag), NAMED(barrier_never_reached), NAMED(multicast_not_awaited), NAMED(source_reused),
       NAMED(odd_bulk_size), NAMED(tensor_too_large), NAMED(wrong_byte_count), NAMED(map_on_the_stack),
-      NAMED(alloca_overflow), NAMED(alloca_too_large)};
+      NAMED(alloca_overflow), NAMED(alloca_too_large), NAMED(no_proxy_fence)};
   int* data;
   cudaMalloc(&data, 2 * kBlocks * kBytes);
   cudaMemset(data, 0, 2 * kBlocks * kBytes);

@@ -1,4 +1,5 @@
 // Loads, stores, atomics and fences. Cache hints change timing alone, and are passed over.
+#include <algorithm>
 #include <limits>
 
 #include "compile/address_layout.h"
@@ -182,9 +183,14 @@ void FunctionLowering::lower_wide_atomic(Access access) {
 }
 
 void FunctionLowering::lower_fence() {
-  // Here every proxy sees the same memory.
   if (instruction_->modifiers.empty()) throw CannotLower();
-  if (instruction_->modifiers[0].starts_with("proxy")) return;
+  if (instruction_->modifiers[0].starts_with("proxy")) {
+    // Here every proxy sees the same memory. Only the race check wants to know, and only of shared memory.
+    const auto is_async = [](std::string_view modifier) { return modifier.starts_with("async"); };
+    if (std::ranges::any_of(instruction_->modifiers, is_async) && !instruction_->has("global"))
+      build().emit(AsyncCopyOrder{AsyncCopyOrder::Step::proxy_fence});
+    return;
+  }
   const MemoryOrder usual = instruction_->opcode == "membar" ? MemoryOrder::seq_cst : MemoryOrder::acq_rel;
   build().emit(Fence{order_of(*instruction_).value_or(usual), scope_of(*instruction_).value_or(Scope::device)});
 }

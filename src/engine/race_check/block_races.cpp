@@ -233,6 +233,8 @@ void BlockRaces::order_copies(const Warp& warp, const compile::AsyncCopyOrder& o
   begin();
   if (order.step == compile::AsyncCopyOrder::Step::commit) {
     block_.async_copies().commit(warp.index, warp.active, number_of(order.queue));
+  } else if (order.step == compile::AsyncCopyOrder::Step::proxy_fence) {
+    block_.fence_async_proxy();
   } else {
     block_.async_copies().wait(warp.index, warp.active, order.groups_left, number_of(order.queue));
   }

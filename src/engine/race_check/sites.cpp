@@ -87,13 +87,20 @@ bool is_tested(const Access& access, uint8_t fate) {
   return (fate & Fates::kCompared) != 0 || ((fate & Fates::kStored) != 0 && access.space != ptx::Space::shared);
 }
 
+races::ProxyRead proxy_read_of(const Access& access) {
+  if (!access.is_async || access.kind != AccessKind::read || access.space != ptx::Space::shared)
+    return races::ProxyRead::none;
+  return access.queue == compile::AsyncQueue::matrix ? races::ProxyRead::matrix : races::ProxyRead::copy;
+}
+
 races::Site describe_site(const Instruction& instruction, const Fates& fates) {
   const Access& access = *instruction.as<Access>();
   races::Site site{.operation = operation_of(access),
                    .bytes = static_cast<uint8_t>(access.bytes()),
                    .is_volatile = access.is_volatile,
                    .is_atomic = access.order != MemoryOrder::weak,
-                   .scope = scope_of(access.scope)};
+                   .scope = scope_of(access.scope),
+                   .proxy_read = proxy_read_of(access)};
   // An mbarrier orders threads by its phases, which RaceCheck follows.
   if (!site.is_strong() || access.is_mbarrier) return site;
   const uint8_t fate = fates.of_results(instruction);

@@ -51,6 +51,18 @@ class Adviser {
     out_.notes.emplace_back("`__syncthreads()` alone does not wait for asynchronous copies");
   }
 
+  void missing_proxy_fence() {
+    out_.labels[0].text = "asynchronous " + out_.labels[0].text;
+    out_.headline = fmt::format("{} is read by an asynchronous operation, with no `fence.proxy.async` since its store",
+                                scene_.element);
+    out_.on_a_gpu =
+        "bulk copies and `wgmma` reach shared memory by another path than ordinary stores, and may get the old data";
+    help(
+        "after its stores, and before the barrier, each thread must call `cuda::ptx::fence_proxy_async()`, or "
+        "`asm volatile(\"fence.proxy.async;\" ::: \"memory\")`");
+    out_.notes.emplace_back("`__syncthreads()` and `__threadfence()` do not order the two paths");
+  }
+
   void narrow_atomic() {
     out_.headline = fmt::format("{} is accessed by different blocks with an atomic of block scope", scene_.element);
     out_.on_a_gpu =
@@ -196,6 +208,8 @@ void advise_on_race(const RaceScene& scene, Diagnostic& diagnostic) {
       return adviser.same_value();
     case RaceCause::copy_in_flight:
       return adviser.copy_in_flight();
+    case RaceCause::missing_proxy_fence:
+      return adviser.missing_proxy_fence();
     case RaceCause::narrow_atomic:
       return adviser.narrow_atomic();
     case RaceCause::narrow_flag:
