@@ -111,9 +111,7 @@ class KernelWriter {
       out_.divert_if(out_.CreateIsNeg(predicate.base), Odds::even, all_take_it);
       return send_all(block().next, lanes, writer.pc);
     }
-    Chunks truths = out_.chunks_of(predicate);
-    for (Ir& chunk : truths) chunk = out_.CreateIsNeg(chunk);
-    Ir taken = out_.CreateAnd(out_.mask_of(truths), lanes);
+    Ir taken = out_.CreateAnd(lanes_where(predicate), lanes);
     out_.divert_if(out_.CreateICmpEQ(taken, lanes), Odds::even, all_take_it);
     out_.divert_if(out_.CreateIsNull(taken), Odds::even, [&] { send_all(block().next, lanes, writer.pc); });
     std::set<BlockId> waiting(block().waiting.begin(), block().waiting.end());
@@ -122,19 +120,37 @@ class KernelWriter {
     run_lowest(waiting);
   }
 
+  Ir lanes_where(const Value& predicate) {
+    Chunks truths = out_.chunks_of(predicate);
+    for (Ir& chunk : truths) chunk = out_.CreateIsNeg(chunk);
+    return out_.mask_of(truths);
+  }
+
+  StepWriter::Results shuffle(const jit::Collective& collective, const Value& source) {
+    Ir all = llvm::concatenateVectors(out_, out_.chunks_of(source));
+    const llvm::SmallVector<int> picks(collective.source_lanes->begin(), collective.source_lanes->end());
+    Value values, in_range;
+    for (unsigned chunk = 0; chunk < out_.chunk_count; ++chunk) {
+      const auto own_picks = llvm::ArrayRef(picks).slice(size_t{chunk} * out_.chunk_lanes, out_.chunk_lanes);
+      values.chunks.push_back(out_.CreateShuffleVector(all, own_picks));
+      Ir truths = out_.truths_of(out_.getInt32(collective.in_range), chunk);
+      in_range.chunks.push_back(out_.CreateSExt(truths, values.chunks[0]->getType()));
+    }
+    return {values, in_range};
+  }
+
   void write(StepWriter& writer, const jit::Collective& collective) {
-    const auto shuffle = [&] {
+    const auto in_line = [&]() -> StepWriter::Results {
       writer.require(out_.CreateICmpEQ(writer.lanes, out_.getInt32(kAllLanes)));
-      Ir all = llvm::concatenateVectors(out_, out_.chunks_of(writer.registers.get(writer.step->sources[1])));
-      const llvm::SmallVector<int> picks(collective.source_lanes->begin(), collective.source_lanes->end());
-      Value result;
-      for (unsigned lane = 0; lane < kWarpSize; lane += out_.chunk_lanes)
-        result.chunks.push_back(out_.CreateShuffleVector(all, llvm::ArrayRef(picks).slice(lane, out_.chunk_lanes)));
-      return StepWriter::Results{result};
+      const Value source = writer.registers.get(writer.step->sources[1]);
+      if (collective.is_ballot) return {{.chunks = out_.chunks_of(Builder::uniform(lanes_where(source)))}};
+      StepWriter::Results results = shuffle(collective, source);
+      results.resize(writer.step->results.size());
+      return results;
     };
     const auto meet = [&] { return out_.call_service(offsetof(Services, meet), writer.lanes, writer.pc); };
-    const StepWriter::Way way = shuffle;
-    writer.attempt(llvm::ArrayRef(&way, collective.source_lanes ? 1 : 0), meet, Stop::before);
+    const StepWriter::Way way = in_line;
+    writer.attempt(llvm::ArrayRef(&way, collective.source_lanes || collective.is_ballot ? 1 : 0), meet, Stop::before);
     writer.registers.forget(writer.step->dying);
     writer.registers.send_all_home();
     send_all(block().next, writer.lanes, blueprint_.blocks[block().next].pc);

@@ -95,8 +95,10 @@ using Leave = Plain<struct LeaveTag>;  ///< For the interpreter.
 struct Collective {
   /// For a shuffle of a whole warp that is the same each time: where each lane reads.
   std::optional<std::array<uint32_t, kWarpSize>> source_lanes;
+  LaneMask in_range = 0;   ///< That shuffle's second result.
+  bool is_ballot = false;  ///< Of a whole warp.
 
-  void serialize(auto& archive) { archive(source_lanes); }
+  void serialize(auto& archive) { archive(source_lanes, in_range, is_ballot); }
 };
 
 /// One for each compile::Instruction.

@@ -83,10 +83,10 @@ struct Chooser {
   }
 
   Action operator()(const compile::Collective& collective) const {
-    if (!compile::is_shuffle(collective.kind) || instruction.results.size() != 1 || source(0).shape.value() != -1 ||
-        !source(2).shape.value() || !source(3).shape.value()) {
+    if (instruction.results.empty() || source(0).shape.value() != -1) return Collective{};
+    if (collective.kind == compile::Collective::Kind::ballot) return Collective{.is_ballot = true};
+    if (!compile::is_shuffle(collective.kind) || !source(2).shape.value() || !source(3).shape.value())
       return Collective{};
-    }
     compile::LaneWords b;
     compile::LaneWords c;
     b.fill(*source(2).shape.base);
@@ -95,7 +95,9 @@ struct Chooser {
     compile::with_collective_kind(collective.kind, [&]<compile::Collective::Kind kKind> {
       if constexpr (compile::is_shuffle(kKind)) compile::shuffle<kKind>(exchange);
     });
-    return Collective{exchange.source_lanes};
+    LaneMask in_range = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) in_range |= exchange.predicates[lane] & lane_bit(lane);
+    return Collective{exchange.source_lanes, in_range};
   }
 };
 

@@ -216,6 +216,10 @@ class TierGenerator {
     line("{}", is_uniform && one_in(2) ? "mov.b32 %r25, -1;" : "activemask.b32 %r25;");
     const char* mask = is_uniform && one_in(2) ? "-1" : "%r25";
     if (one_in(3)) return line("setp.gt.s32 %p1, {}, 9; vote.sync.ballot.b32 {}, %p1, {};", any(), data(), mask);
+    if (is_uniform && one_in(3)) {
+      return line("shfl.sync.{}.b32 %r22|%p1, {}, {}, {}, {}; selp.b32 {}, %r22, 5, %p1;", pick({"up", "down"}), any(),
+                  1 << below(5), pick({"0", "31", "0x1000", "0x181f"}), mask, data());
+    }
     if (is_uniform || is_wild_)
       line("shfl.sync.{}.b32 {}, {}, {}, 31, {};", pick({"bfly", "down", "idx"}), data(), any(), 1 << below(5), mask);
   }
