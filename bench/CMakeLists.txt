@@ -26,7 +26,7 @@ nvcc_output(cuda_thrust.o kernels/thrust.cu FLAGS -c ${optimised})
 nvcc_output(bench_cuda cuda_device.cu FLAGS ${optimised}
   INPUTS cuda_kernels.o cuda_debug_kernels.o cuda_thrust.o $<TARGET_FILE:bench_driver>)
 
-set(programs small launches many_kernels footprint bugs)
+set(programs small launches many_kernels footprint bugs growth)
 foreach(program ${programs})
   nvcc_output(${program} programs/${program}.cu FLAGS ${optimised})
 endforeach()

@@ -7,7 +7,7 @@ from typing import TypeVar
 from runner import BenchError
 
 Figures = TypeVar("Figures")
-NAME_WIDTH = 24
+NAME_WIDTH = 26
 CELL_WIDTH = 9
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import chart
 from page import Page
 from runner import CORES, BenchError, Runner, Unavailable
-from sections import limits, processor, python, sanitizer, speed
+from sections import growth, limits, processor, python, sanitizer, speed
 
 QUICK_SCALE = 0.01
 HEADINGS = {
@@ -19,6 +19,7 @@ HEADINGS = {
     "simd": "AVX2 against AVX-512",
     "sanitizer": "compute-sanitizer",
     "limits": "Limits",
+    "growth": "Growth",
     "python": "Python",
 }
 
@@ -81,6 +82,7 @@ def print_sections(runner: Runner, page: Page, arguments: argparse.Namespace) ->
         "simd": lambda: processor.print_simd(runner, page, workloads),
         "sanitizer": lambda: sanitizer.print_sanitizer(runner, page, workloads, arguments.limit),
         "limits": lambda: limits.print_limits(runner, page),
+        "growth": lambda: growth.print_growth(runner, page),
         "python": lambda: python.print_python(runner, page),
     }
     settings = "".join(f" {name}={value}." for name, value in os.environ.items() if name.startswith("WARPSAN_"))

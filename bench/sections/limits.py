@@ -15,11 +15,11 @@ BUGS = {
     "shared races": ("shared_race", "data-race"),
     "global races": ("global_race", "data-race"),
 }
-# A child's peak starts at its parent's, so a fresh and small parent has to measure it. It prints KiB.
-PEAK_MEMORY = """
+# A child's peak starts at its parent's, so a fresh and small parent has to measure it. It prints KiB and CPU seconds.
+USAGE = """
 import os, sys
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(usage.ru_maxrss)
+print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -47,8 +47,8 @@ def print_fixed_costs(runner: Runner, page: Page) -> None:
 
 def memory_cells(runner: Runner, pattern: str) -> list[str]:
     command = [runner.program("footprint"), pattern, str(TOUCHED_MEBIBYTES * runner.scale)]
-    output = runner.check(*command, wrapper=[sys.executable, "-S", "-c", PEAK_MEMORY]).stdout
-    touched_bytes, peak_kibibytes = map(int, output.split())
+    output = runner.check(*command, wrapper=[sys.executable, "-S", "-c", USAGE]).stdout
+    touched_bytes, peak_kibibytes = map(int, output.split()[:2])
     touched, peak = touched_bytes / 1e6, peak_kibibytes * 1024 / 1e6
     return [f"{megabytes:.0f} MB" for megabytes in (touched, peak, 2 * touched + 100)]
 
