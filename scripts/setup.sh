@@ -90,7 +90,7 @@ for job; do
       cuda_toolkit
       ;;
     test)
-      apt_packages libgtest-dev libgmock-dev catch2 make fish
+      apt_packages libgtest-dev libgmock-dev catch2 make fish gdb valgrind
       apt_packages chromium || echo "setup: going on without chromium" >&2
       python_packages pytest==8.4.2 pytest_xdist==3.8.0
       cuda_libraries

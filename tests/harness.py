@@ -59,6 +59,12 @@ def nvcc(*words: str | Path) -> Path:
     return output
 
 
+def marked_line(source: Path, mark: str) -> int:
+    """The number of the one line that ends in `// MARK`."""
+    (number,) = (n for n, line in enumerate(source.read_text().splitlines(), 1) if line.endswith(f"// {mark}"))
+    return number
+
+
 def recording(probe: str) -> list[str]:
     """The lines that a probe in hardware/ printed on an H100 or an H200, which have the same chip."""
     (path,) = TESTS.glob(f"hardware/{probe}.h[12]00.txt")

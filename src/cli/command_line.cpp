@@ -127,7 +127,8 @@ CommandLine parse_command_line(int argc, char** argv) {
   const bool is_yet_to_be_written =
       subcommand.name == "suppress" && line.config && !std::filesystem::exists(*line.config);
   if (line.config && !is_yet_to_be_written) apply_config(*line.config, line);
-  if (subcommand.name == "build") line.timeout.reset();  // A project's limit is for its programs.
+  // A project's limit is for its programs, not for compilers or people.
+  if (subcommand.name == "build" || subcommand.name == "gdb") line.timeout.reset();
   for (const auto& [option, value] : given) {
     if (!option->subcommand.empty() && option->subcommand != subcommand.name)
       throw Failure("--{} is an option of `warpsan {}`", option->name, option->subcommand);

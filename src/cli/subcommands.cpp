@@ -8,6 +8,7 @@
 #include "cli/commands/doctor.h"
 #include "cli/commands/explain/explain.h"
 #include "cli/commands/gpu/gpu.h"
+#include "cli/commands/host_tools.h"
 #include "cli/commands/report.h"
 #include "cli/commands/sanitizer/sanitizer.h"
 #include "cli/commands/vary.h"
@@ -27,6 +28,9 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"suppress", "[options] PROGRAM|REPORT.json ...", "accept today's findings, in warpsan.toml", write_suppressions},
     {"vary", "[options] PROGRAM|FILE.cu ...", "rerun it as other machines might, and compare", run_varied},
     {"debug", "[options] PROGRAM|FILE.cu ...", "step through kernels, with gdb's commands", debug_program},
+    {"gdb", "[gdb options] --args PROGRAM [args]", "debug its host code, while kernels are checked", run_in_gdb,
+     Words::own},
+    {"valgrind", "[its options] PROGRAM [args]", "check its host code too", run_in_valgrind, Words::own},
     {"explain", "[ERROR|KIND]", "describe a CUDA error or a kind of finding", explain, Words::own, false},
     {"doctor", "[--json [FILE]] [BINARY [BINARY]]", "show this machine, where a binary runs, or how two differ", doctor,
      Words::own, false},

@@ -58,12 +58,12 @@ std::string run_hidden(const std::string& program, std::string_view input) {
   std::string libraries = std::string("LD_LIBRARY_PATH=").append(variable("LD_LIBRARY_PATH"));
   Job job{{path.data()}, {libraries.data()}, input};
   std::vector<std::byte> stack(kStackBytes);
-  // The program's signal handlers must not run in the go-between.
+  // The program's signal handlers must not run in the go-between, and a debugger need not know of it.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t process = clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &job);
+  const pid_t process = clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, &job);
   if (process != -1) waitpid(process, nullptr, __WCLONE);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (job.answer == MAP_FAILED) throw std::runtime_error(program + " failed");

@@ -21,6 +21,7 @@
 #include "memory/storage.h"
 #include "support/align.h"
 #include "support/page.h"
+#include "support/host_tools.h"
 
 namespace warpsan::memory {
 namespace {
@@ -30,12 +31,21 @@ using findings::ObjectKind;
 constexpr uint64_t kLargestAllocation = 1ULL << 42;
 constexpr uint64_t kAllAddresses = 1ULL << 47;
 constexpr uint64_t kRegionBytes = 1ULL << 38;
-
-// A process has 2^47 addresses, so slots become narrower once very many allocations are live.
-constexpr uint64_t kWideSlot = 256 << 20;
 constexpr uint64_t kNarrowSlot = 1 << 20;
-constexpr uint64_t kMostWideSlots = 16384;
 constexpr uint64_t kVastSlot = 1ULL << 37, kMostVastSlots = 128;
+
+/// How freely addresses are spent.
+struct Budget {
+  uint64_t region_bytes = kRegionBytes;
+  uint64_t first_address = 0;  ///< A hint.
+  /// Slots become narrower once very many allocations are live.
+  uint64_t wide_slot = 256 << 20, most_wide_slots = 16384;
+  uint64_t quarantined_addresses = 1ULL << 41;  ///< For each shape of slot.
+};
+
+/// valgrind leaves a program 2^37 addresses, warns of each mapping above 256 MiB, and would put them so low that a
+/// pointer could be taken for an integer.
+Budget budget() { return is_under_valgrind() ? Budget{256 << 20, 1ULL << 33, 16 << 20, 512, 1ULL << 31} : Budget{}; }
 
 // Opening part of a slot to the host adds two mappings, and Linux allows about 65,000. Beyond this many, pinned and
 // managed memory goes into slots that are open as a whole, where the host's stray accesses are not noticed.
@@ -48,7 +58,6 @@ constexpr uint64_t kLargestMappedTwice = 512 << 10, kMostMappedTwice = 64;
 
 // For each shape of slot.
 constexpr uint64_t kQuarantinedSlots = 8192;
-constexpr uint64_t kQuarantinedAddresses = 1ULL << 41;
 
 void* as_pointer(uint64_t address) { return reinterpret_cast<void*>(address); }
 
@@ -105,8 +114,10 @@ class Regions {
   /// Takes less than a whole region where `ulimit -v` or a sanitizer leaves no room for one.
   bool reserve(uint64_t least) {
     if (count_ == mappings_.size()) return false;
-    for (uint64_t bytes = std::max(kRegionBytes, least); bytes >= least; bytes /= 2) {
-      if (void* start = map_lazily(nullptr, bytes, protection_)) {
+    for (uint64_t bytes = std::max(budget().region_bytes, least); bytes >= least; bytes /= 2) {
+      void* hint = as_pointer(budget().first_address == 0 ? 0 : std::max(budget().first_address, end_));
+      void* start = mmap(hint, bytes, protection_, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (start != MAP_FAILED) {
         madvise(start, bytes, MADV_NOHUGEPAGE);
         next_ = reinterpret_cast<uintptr_t>(start);
         end_ = next_ + bytes;
@@ -169,15 +180,15 @@ std::shared_mutex& address_space_lock() {
 struct AddressSpace::State {
   SlotShape shape_for(const findings::Object& object) const {
     const bool open = is_open_to_host(object.kind) && live_host_slots >= kMostGuardedHostSlots;
-    const bool narrow = object.kind == ObjectKind::device_heap || live_slots >= kMostWideSlots;
-    const uint64_t wide_span = spacing == Spacing::vast && live_slots < kMostVastSlots ? kVastSlot : kWideSlot;
+    const bool narrow = object.kind == ObjectKind::device_heap || live_slots >= budget().most_wide_slots;
+    const uint64_t wide_span = spacing == Spacing::vast && live_slots < kMostVastSlots ? kVastSlot : budget().wide_slot;
     const uint64_t closed_span = narrow ? kNarrowSlot : wide_span;
     return {std::bit_ceil(std::max(open ? kOpenSlot : closed_span, 4 * object.size)), open};
   }
 
   Slot* take_slot(SlotShape shape) {
     std::deque<Slot*>& freed = quarantine[shape];
-    if (freed.size() <= std::min(kQuarantinedSlots, kQuarantinedAddresses / shape.span)) {
+    if (freed.size() <= std::min(kQuarantinedSlots, budget().quarantined_addresses / shape.span)) {
       if (const auto start = (shape.open ? open_regions : closed_regions).carve(shape.span)) {
         return &slots.emplace_hint(slots.end(), *start, Slot{*start, shape, nullptr})->second;
       }

@@ -1,6 +1,7 @@
 // What the library exports besides the driver's names. These run in every process that the program starts, and may be
 // called before any constructor.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -16,9 +17,11 @@ using Free = void (*)(void*);
 
 constinit std::atomic<Free> next_free = nullptr;
 constinit std::atomic<bool> finding_next_free = false;
+constinit bool has_started = false;
 
 /// Registered before main, so it runs after every destructor of the program and its libraries.
 [[gnu::constructor]] void start() {
+  has_started = true;
   warpsan::preload::take_over_runtimes();
   on_exit([](int status, void*) { warpsan::runtime::finish_process(status); }, nullptr);
 }
@@ -32,6 +35,7 @@ extern "C" {
 /// moment between loading and registration which dlopen does not offer.
 void on_module_start() asm("__gmon_start__");
 void on_module_start() {
+  if (!has_started && environ == nullptr) return;  // valgrind's libraries start before even C's.
   const int program_errno = errno;
   warpsan::preload::take_over_runtimes();
   errno = program_errno;

@@ -13,6 +13,7 @@
 #include "runtime/call.h"
 #include "runtime/entry_points.h"
 #include "runtime/host/elf_file.h"
+#include "support/host_tools.h"
 
 namespace warpsan::preload {
 
@@ -20,8 +21,9 @@ namespace warpsan::preload {
 
 namespace {
 
-// An x86-64 opcode.
-constexpr std::string_view kStoreAtRdi = "\xc7\x07";
+// x86-64 opcodes.
+constexpr std::string_view kStoreAtRdi = "\xc7\x07", kSetFramePointer = "\x48\x89\xe5";
+constexpr char kLeave = '\xc9', kBreakpoint = '\xcc';
 
 bool is_function(const Elf64_Sym& symbol) {
   return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
@@ -55,13 +57,26 @@ int version_of(const std::vector<Function>& functions) {
   return major;
 }
 
+/// gdb may already have a breakpoint in the byte after `push %rbp; mov %rsp,%rbp`, and will later put back what it
+/// found there. So those five bytes are spared. The last is a push or a prefix, and a `leave` after it undoes them all.
+uint64_t start_of_patch(const Function& function) {
+  constexpr uint64_t kAfterLeave = 6;
+  if (!is_under_gdb() || function.size < kAfterLeave + kLoadBytes + kTransferBytes) return function.address;
+  const std::string_view code = code_of({function});
+  const bool is_prefix_or_push = code[4] >= '\x40' && code[4] <= '\x57';
+  const bool is_spared = code.substr(1).starts_with(kSetFramePointer) && (is_prefix_or_push || code[4] == kBreakpoint);
+  return function.address + (is_spared ? kAfterLeave : 0);
+}
+
 /// A jump takes twelve bytes, and the runtime's functions are aligned to sixteen. Those that get a name are far longer.
 void redirect(const Function& function, const runtime::Replacement& replacement) {
+  const uint64_t start = start_of_patch(function);
+  if (start != function.address) *runtime::as_pointer<char*>(start - 1) = kLeave;
   if (replacement.unsupported_name == nullptr) {
-    write_transfer(function.address, Transfer::jump, replacement.function);
+    write_transfer(start, Transfer::jump, replacement.function);
   } else if (function.size >= kLoadBytes + kTransferBytes) {
-    write_load(function.address, Register::rdi, replacement.unsupported_name);
-    write_transfer(function.address + kLoadBytes, Transfer::jump, replacement.function);
+    write_load(start, Register::rdi, replacement.unsupported_name);
+    write_transfer(start + kLoadBytes, Transfer::jump, replacement.function);
   }
 }
 
@@ -70,7 +85,7 @@ void take_over_runtime(const Module& module, std::vector<Function> functions) {
     return !function.name.starts_with("cuda") && !function.name.starts_with("__cuda");
   });
   const auto registration = std::ranges::find(functions, "__cudaRegisterFatBinary", &Function::name);
-  if (registration == functions.end() || has_transfer(registration->address, Transfer::jump)) return;
+  if (registration == functions.end() || has_transfer(start_of_patch(*registration), Transfer::jump)) return;
   construct_this_library();
 
   const int version = version_of(functions);

@@ -38,6 +38,7 @@ Ending watch(ProcessTree& tree, findings::Inbox& inbox, const RunSettings& setti
   while (true) {
     if (const std::optional<Ending> ending = tree.wait(std::min(kGlance, time_left()))) return *ending;
     if (time_left() <= 0s) return {Ending::Cause::timeout};
+    settings.on_glance(inbox);
     if (!settings.is_quiet && !settings.options.trace) progress.update();
     if (std::chrono::steady_clock::now() - start < kPatience) continue;
     if (inbox.has_findings() && !std::exchange(told_of_findings, true)) {

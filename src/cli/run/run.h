@@ -52,6 +52,8 @@ struct RunSettings {
   std::function<void()> prepare = [] {};
   /// Runs once the program has ended by itself, and may add to its findings.
   std::function<void(findings::Inbox&)> follow_up = [](findings::Inbox&) {};
+  /// Called a few times a second while the program runs.
+  std::function<void(const findings::Inbox&)> on_glance = [](const findings::Inbox&) {};
   bool is_quiet = false;  ///< Says nothing of findings while it runs.
 };
 

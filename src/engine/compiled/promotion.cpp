@@ -10,6 +10,7 @@
 #include "isa/simd.h"
 #include "support/environment.h"
 #include "support/text.h"
+#include "support/host_tools.h"
 
 namespace warpsan::engine {
 namespace {
@@ -24,6 +25,7 @@ constexpr size_t kMostInstructions = 40'000;
 constexpr Promotion::Duration kEnoughToForecast = 2ms;
 
 Compiling compiling_in_environment() {
+  if (is_under_valgrind()) return Compiling::never;  // It cannot start the compiler as jit::run_hidden does.
   const std::string name = lower_case(variable("WARPSAN_COMPILE"));
   if (name == "never") return Compiling::never;
   return name == "always" ? Compiling::always : Compiling::when_hot;

@@ -13,6 +13,7 @@
 #include "runtime/schedule/host_access.h"
 #include "support/align.h"
 #include "support/page.h"
+#include "support/host_tools.h"
 
 // glibc's other name for sigaction, which this library replaces.
 extern "C" int c_library_sigaction(int, const struct sigaction*, struct sigaction*) asm("__sigaction");
@@ -83,6 +84,20 @@ void install_handler() {
   c_library_sigaction(SIGSEGV, &action, nullptr);
 }
 
+/// False if a page cannot be accessed in that way, or Linux is too old.
+bool populate(uint64_t address, uint64_t bytes, bool for_writing) {
+  const uint64_t into_page = address % kPage;
+  return bytes + into_page >= bytes &&
+         madvise(as_pointer(address - into_page), bytes + into_page, for_writing ? kPopulateWrite : kPopulateRead) == 0;
+}
+
+uint64_t populated_bytes(uint64_t address, uint64_t bytes, bool for_writing) {
+  uint64_t checked = 0;
+  while (checked < bytes && populate(address + checked, 1, for_writing))
+    checked = align_up(address + checked + 1, kPage) - address;
+  return std::min(checked, bytes);
+}
+
 }  // namespace
 
 void catch_host_faults() {
@@ -104,11 +119,9 @@ int exchange_signal_action(int signal, const struct sigaction* action, struct si
 
 uint64_t accessible_bytes(uint64_t address, uint64_t bytes, bool for_writing) {
   // This takes no fault for each fresh page. If it fails, for whatever reason, the pages are tried one by one.
-  const uint64_t into_page = address % kPage;
-  if (bytes >= kWorthSystemCall && bytes + into_page >= bytes &&
-      madvise(as_pointer(address - into_page), bytes + into_page, for_writing ? kPopulateWrite : kPopulateRead) == 0) {
-    return bytes;
-  }
+  const bool is_polite = !may_fault_on_purpose() && populate(0, 0, false);
+  if ((is_polite || bytes >= kWorthSystemCall) && populate(address, bytes, for_writing)) return bytes;
+  if (is_polite) return populated_bytes(address, bytes, for_writing);
   volatile uint64_t checked = 0;
   sigjmp_buf recovery;
   if (sigsetjmp(recovery, 0) == 0) {

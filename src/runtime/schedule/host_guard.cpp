@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "findings/channel.h"
+#include "support/host_tools.h"
 #include "support/lane_mask.h"
 
 namespace warpsan::runtime {
@@ -99,6 +101,10 @@ void HostGuard::mark_stale(uint64_t page) {
 
 void HostGuard::watch(uint64_t segment, PageMask pages) {
   if (pages == 0) return;
+  if (!may_fault_on_purpose()) {
+    return findings::Channel::instance().note(
+        "under gdb and valgrind, the host's own reads and writes of pinned and managed memory are not checked");
+  }
   const std::scoped_lock lock(mutex_);
   const uint64_t first = segment * kSegmentPages;
   auto& window = windows_[first / kWindowPages];
