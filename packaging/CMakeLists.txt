@@ -29,6 +29,12 @@ foreach(package libcereal-dev libfmt-dev libtomlplusplus-dev libxxhash-dev llvm-
   install(FILES ${licence} DESTINATION share/doc/warpsan/licenses RENAME ${package}.txt OPTIONAL)
 endforeach()
 
+# For editors. VS Code installs a zip file that has the manifest in a folder of this name.
+configure_file(editors/vscode/package.json extension/package.json COPYONLY)
+execute_process(COMMAND ${CMAKE_COMMAND} -E tar cf warpsan.vsix --format=zip extension/package.json
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} COMMAND_ERROR_IS_FATAL ANY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/warpsan.vsix editors/launch.json editors/nvim-dap.lua DESTINATION share/warpsan)
+
 # install_printed(PATH OPTION...): what warpsan prints for those options, as share/PATH.
 function(install_printed path)
   add_custom_command(OUTPUT ${path} DEPENDS warpsan COMMAND warpsan ${ARGN} > ${path})

@@ -22,7 +22,13 @@ def assert_works(prefix, cache):
 
     stand_in = [prefix / "lib/warpsan/stand-ins/compute-sanitizer", "--error-exitcode", "7", program]
     assert subprocess.run(stand_in, env={"PATH": os.defpath, "WARPSAN_LOCAL_GPU": "ignore"}).returncode == 7
-    for part in ("include/warpsan/gtest.h", "lib/cmake/warpsan/warpsanConfig.cmake", "share/man/man1/warpsan.1"):
+    for part in (
+        "include/warpsan/gtest.h",
+        "lib/cmake/warpsan/warpsanConfig.cmake",
+        "share/man/man1/warpsan.1",
+        "share/warpsan/warpsan.vsix",
+        "share/warpsan/nvim-dap.lua",
+    ):
         assert (prefix / part).stat().st_size > 0
 
 

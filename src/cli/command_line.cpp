@@ -135,7 +135,8 @@ CommandLine parse_command_line(int argc, char** argv) {
     if (option->is_setting) option->apply(line, value);
   }
   if (subcommand.words != Subcommand::Words::program) return line;
-  if (line.words.empty()) throw Failure("name a program or a .cu file to check; see `warpsan --help`");
+  if (line.words.empty() && !line.speaks_dap)
+    throw Failure("name a program or a .cu file to check; see `warpsan --help`");
   check_variable("WARPSAN_COMPILE", {"auto", "always", "never"});
   check_variable("WARPSAN_SIMD", {"baseline", "avx2", "avx512"});
   return line;

@@ -34,7 +34,7 @@ struct CommandLine {
   findings::GpuOptions gpu;
   std::optional<std::string> capture_path;
   std::vector<std::string> debugger_commands;
-  bool is_batch = false;
+  bool is_batch = false, speaks_dap = false;
 
   bool colors(std::FILE* stream) const;
 };

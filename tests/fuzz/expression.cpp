@@ -14,6 +14,11 @@ namespace {
 using namespace warpsan;
 using namespace warpsan::values;
 
+/// Made before the first input, so that nvcc's time does not count against it.
+const std::vector<Scope> kScopes{
+      scope_at(module_with_dwarf(), "end"), scope_at(module_with_dwarf(), "inlined"),
+      scope_at(module_with_dwarf(), "lambda"), scope_at(module_with_lines(), "before")};
+
 void print(std::string_view line, StoppedThread& thread) try {
   const Format format = take_format(line);
   const Expression expression(line);
@@ -32,9 +37,6 @@ void print(std::string_view line, StoppedThread& thread) try {
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  static const std::vector<Scope> kScopes{
-      scope_at(module_with_dwarf(), "end"), scope_at(module_with_dwarf(), "inlined"),
-      scope_at(module_with_dwarf(), "lambda"), scope_at(module_with_lines(), "before")};
   constexpr size_t kMaxLines = 8;
   PretendThread thread(kScopes[0]);
   std::vector<std::string_view> lines = split({data, size}, '\n');

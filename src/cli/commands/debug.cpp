@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "cli/debug/dap/adapter.h"
 #include "cli/debug/prompt.h"
 #include "cli/failure.h"
 #include "cli/outputs.h"
@@ -38,6 +39,7 @@ void take_commands(const CommandLine& line, debug::Session& session) {
 
 int debug_program(const CommandLine& line) {
   if (line.options.trace) throw Failure("--trace cannot be used with `warpsan debug`");
+  if (line.speaks_dap) return debug::dap::serve(line);
   const Outputs outputs(line);
   debug::Session session(line);
   take_commands(line, session);

@@ -68,20 +68,20 @@ int debug_and_report(const CommandLine& line, report::Report& report, report::So
   return run_tool(with_tool(line, "gdb", {"-iex", "set print thread-events off"}), settings, report, sources);
 }
 
-/// warpsan computes in lanes that are switched off, and keeps its state until the process ends. The program's own
-/// callbacks run below it on the stack, so each of these has warpsan as the first caller outside the system's
-/// libraries.
+/// warpsan keeps its state until the process ends, and a kernel may compute with whatever the host has copied to it.
+/// The program's own callbacks run below warpsan on the stack, so none of these matches all that is called from there.
 std::string valgrind_suppressions() {
   std::string text;
-  const auto add = [&](std::string_view kind, std::string_view callees) {
-    text += fmt::format("{{\nwarpsan\nMemcheck:{}\n{}obj:*/libwarpsan.so\n}}\n", kind, callees);
+  const auto add = [&](std::string_view kind, std::string_view frames) {
+    text += fmt::format("{{\nwarpsan\nMemcheck:{}\n{}\n}}\n", kind, frames);
   };
-  for (const char* kind : {"Cond", "Value1", "Value2", "Value4", "Value8", "Value16", "Value32"}) {
-    for (const char* callee : {"", "obj:*/vgpreload_*\n", "obj:*/libm.so*\n"}) add(kind, callee);
-  }
-  add("Addr8", "");  // It looks in front of a host buffer for what malloc keeps there.
-  add("Leak", "obj:*/vgpreload_*\n");
-  add("Leak", "...\nfun:pthread_create*\n");
+  for (const char* kind : {"Cond", "Value1", "Value2", "Value4", "Value8", "Value16", "Value32"})
+    add(kind, "...\nfun:_ZN7warpsan6engine*");
+  add("Addr8", "fun:_ZN7warpsan7runtime16find_host_buffer*");  // It looks for malloc's header.
+  add("Leak", "obj:*/vgpreload_*\nobj:*/libwarpsan.so");
+  add("Leak", "...\nfun:pthread_create*\nobj:*/libwarpsan.so");
+  for (const char* part : {"3ptx", "6engine", "7preload", "9libraries", "8findings"})
+    add("Leak", fmt::format("...\nfun:_ZN7warpsan{}*", part));
   return text;
 }
 
