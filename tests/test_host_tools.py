@@ -3,7 +3,7 @@
 import os
 import re
 
-from harness import FOUND_ERRORS, TESTS, assert_refused, bare, marked_line, nvcc, warpsan
+from harness import FAILED, FOUND_ERRORS, TESTS, assert_refused, bare, marked_line, nvcc, warpsan
 
 SOURCE = TESTS / "programs/host_tools.cu"
 RESULT = "sum 40100, managed 8\n"
@@ -40,6 +40,12 @@ def test_gdb_shows_a_crash_where_it_happens_and_keeps_ctrl_c():
     assert run.stdout.count("received signal SIGSEGV") == 1
     assert re.search(rf"#0 .* main .*{at('crash')}\n", run.stdout)
     assert (run.status, run.kinds("error")) == (0, [])
+
+
+def test_gdb_session_that_ends_inside_a_kernel_is_not_called_clean():
+    run = gdb(["set breakpoint pending on", "break warpsan::engine::Block::run_rounds", "run"])
+    assert run.status == FAILED
+    assert run.says("killed while a kernel ran")
 
 
 def test_valgrind_shows_the_programs_own_mistakes_and_no_others():

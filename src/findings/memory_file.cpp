@@ -10,11 +10,14 @@
 #include <cerrno>
 #include <system_error>
 
+#include "support/host_tools.h"
+
 namespace warpsan::findings {
 namespace {
 
-/// Closed on each side, so that an overflow of the program's faults before it can spoil the findings.
-constexpr size_t kMargin = 16 << 20;
+/// Closed on each side, so that an overflow of the program's faults before it can spoil the findings. valgrind
+/// would warn of the larger mapping, and reports such overflows itself.
+size_t margin() { return is_under_valgrind() ? 0 : 16 << 20; }
 
 }  // namespace
 
@@ -36,10 +39,10 @@ std::string MemoryFile::address() const { return fmt::format("/proc/{}/fd/{}", g
 std::byte* map_memory_file(const std::string& address, size_t bytes) {
   const int file = open(address.c_str(), O_RDWR | O_CLOEXEC);
   if (file < 0) throw std::system_error(errno, std::generic_category(), address);
-  void* memory = mmap(nullptr, bytes + 2 * kMargin, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* memory = mmap(nullptr, bytes + 2 * margin(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory != MAP_FAILED)
-    memory =
-        mmap(static_cast<std::byte*>(memory) + kMargin, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0);
+    memory = mmap(static_cast<std::byte*>(memory) + margin(), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                  file, 0);
   const int error = errno;
   close(file);
   if (memory == MAP_FAILED) throw std::system_error(error, std::generic_category(), address);
@@ -48,7 +51,7 @@ std::byte* map_memory_file(const std::string& address, size_t bytes) {
 }
 
 void unmap_memory_file(void* memory, size_t bytes) {
-  munmap(static_cast<std::byte*>(memory) - kMargin, bytes + 2 * kMargin);
+  munmap(static_cast<std::byte*>(memory) - margin(), bytes + 2 * margin());
 }
 
 }  // namespace warpsan::findings

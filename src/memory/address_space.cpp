@@ -20,8 +20,8 @@
 #include "memory/pools.h"
 #include "memory/storage.h"
 #include "support/align.h"
-#include "support/page.h"
 #include "support/host_tools.h"
+#include "support/page.h"
 
 namespace warpsan::memory {
 namespace {

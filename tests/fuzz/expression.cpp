@@ -15,9 +15,8 @@ using namespace warpsan;
 using namespace warpsan::values;
 
 /// Made before the first input, so that nvcc's time does not count against it.
-const std::vector<Scope> kScopes{
-      scope_at(module_with_dwarf(), "end"), scope_at(module_with_dwarf(), "inlined"),
-      scope_at(module_with_dwarf(), "lambda"), scope_at(module_with_lines(), "before")};
+const std::vector<Scope> kScopes{scope_at(module_with_dwarf(), "end"), scope_at(module_with_dwarf(), "inlined"),
+                                 scope_at(module_with_dwarf(), "lambda"), scope_at(module_with_lines(), "before")};
 
 void print(std::string_view line, StoppedThread& thread) try {
   const Format format = take_format(line);

@@ -65,7 +65,12 @@ int debug_and_report(const CommandLine& line, report::Report& report, report::So
   // Ctrl-C belongs to gdb.
   settings.prepare = [inherited = std::signal(SIGINT, SIG_IGN)] { std::signal(SIGINT, inherited); };
   setenv(kGdbVariable, "1", 1);
-  return run_tool(with_tool(line, "gdb", {"-iex", "set print thread-events off"}), settings, report, sources);
+  bool was_cut_off = false;
+  settings.follow_up = [&](const findings::Inbox& inbox) { was_cut_off = inbox.launch_is_running(); };
+  const int status =
+      run_tool(with_tool(line, "gdb", {"-iex", "set print thread-events off"}), settings, report, sources);
+  if (was_cut_off) report.failures.emplace_back("the program was killed while a kernel ran");
+  return status_for(report, status);
 }
 
 /// warpsan keeps its state until the process ends, and a kernel may compute with whatever the host has copied to it.
@@ -86,6 +91,7 @@ std::string valgrind_suppressions() {
 }
 
 int check_and_report(const CommandLine& line, report::Report& report, report::Sources& sources) {
+  survive_being_killed();
   const TemporaryFolder folder;
   const std::filesystem::path suppressions = folder.path() / "warpsan.supp";
   std::ofstream(suppressions) << valgrind_suppressions();

@@ -9,8 +9,8 @@
 #include "engine/run/thread_pool.h"
 #include "isa/simd.h"
 #include "support/environment.h"
-#include "support/text.h"
 #include "support/host_tools.h"
+#include "support/text.h"
 
 namespace warpsan::engine {
 namespace {

@@ -12,8 +12,8 @@
 #include "runtime/host/python_lines.h"
 #include "runtime/schedule/host_access.h"
 #include "support/align.h"
-#include "support/page.h"
 #include "support/host_tools.h"
+#include "support/page.h"
 
 // glibc's other name for sigaction, which this library replaces.
 extern "C" int c_library_sigaction(int, const struct sigaction*, struct sigaction*) asm("__sigaction");
