@@ -179,6 +179,22 @@ def test_watch_points():
     )
 
 
+def test_watch_point_finds_writers_among_blocks_at_full_speed():
+    check(
+        [program(), "reverse", "300"],
+        """
+        start
+        watch data[9599]@2
+        continue -> Watch point 1: data[9599]@2[0] Old value = 0 New value = 9599 ... block 99, thread 95 ...
+        continue -> ... New value = 9600 ... block 100, thread 0 ...
+        continue -> [Launch 2... Old value = 9599 New value = 9504 ... block 99, thread 95 ...
+        print data[0] -> $1 = 95
+        continue -> ... Old value = 9600 New value = 9695 ... block 100, thread 0 ...
+        continue -> result 93 warpsan: no errors in 2 kernel launches ...
+        """,
+    )
+
+
 def test_changed_variables_change_the_result():
     check(
         [program(), "calls"],

@@ -105,7 +105,9 @@ Variable Answers::evaluate(const remote::Question& question, bool keeps) {
   std::string_view text = question.text;
   const values::Format format = values::take_format(text);
   ThreadView view = view_of(question.focus);
-  const values::NamedValue result{std::string(text), Expression(text).evaluate(view)};
+  const Expression expression(text);
+  if (expression.assigns()) inspection().note_alteration();
+  const values::NamedValue result{std::string(text), expression.evaluate(view)};
   if (result.value.address && values::is_scalar(*values::stripped(result.value.type)))
     values::bytes_of(result.value, view);  // So that a bad address is an error, not a value.
   Variable variable = describe({result}, question.focus).front();
@@ -124,6 +126,7 @@ std::vector<remote::LaneValues> Answers::answer(const remote::EvaluateInLanes& r
   std::string_view text = request.text;
   const values::Format format = values::take_format(text);
   const Expression expression(text);
+  if (expression.assigns()) inspection().note_alteration();
   ThreadView own_view = view_of(request.focus);
   expression.type(own_view);  // A wrong name is then one error, not 32.
   const Lane own = inspection().lane_of(request.focus.thread);

@@ -20,7 +20,7 @@ namespace warpsan::cli::debug {
 namespace {
 
 constexpr int kHistoryLines = 1000;
-constexpr size_t kMostCompletionsShown = 100;
+constexpr size_t kMostCompletionsShown = 100, kListWidth = 78;
 
 const char* prompt_for(const Console& console) { return console.is_recording() ? ">" : "(warpsan) "; }
 
@@ -54,6 +54,7 @@ Prompt::Prompt(Console& console) : console_(console) {
 
   EditLine* editor = editor_.get();
   el_set(editor, EL_CLIENTDATA, this);
+  el_set(editor, EL_SIGNAL, 1);  // For Ctrl-Z, and a window that changes its size.
   el_set(editor, EL_EDITOR, "emacs");
   el_set(editor, EL_HIST, history, history_.get());
   el_set(editor, EL_PROMPT, +[](EditLine* own) { return prompt_for(of(own).console_); });
@@ -112,8 +113,10 @@ unsigned char Prompt::complete() {
     el_insertstr(editor_.get(), common.c_str());
     return CC_REFRESH;
   }
-  const std::span shown = std::span(all).first(std::min(all.size(), kMostCompletionsShown));
-  fmt::print("\n{}{}\n", fmt::join(shown, "  "), shown.size() < all.size() ? "  ..." : "");
+  std::string list = "\n";
+  for (const std::string& each : std::span(all).first(std::min(all.size(), kMostCompletionsShown)))
+    list += (list.size() - list.rfind('\n') + each.size() > kListWidth ? "\n" : "") + each + "  ";
+  fmt::print("{}{}\n", list, all.size() > kMostCompletionsShown ? "..." : "");
   return CC_REDISPLAY;
 }
 

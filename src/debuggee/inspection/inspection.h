@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "debuggee/agent.h"
@@ -24,6 +25,10 @@ class Inspection final : public Journal::Keeper {
     std::optional<Lead> lead;                  ///< Nothing else stops it on the way there.
     std::optional<findings::Finding> finding;  ///< To show there.
     bool is_replay = false;                    ///< Of a launch that has ended.
+    // For a run that is repeated because blocks at full speed have written what is watched.
+    uint64_t first_news = 0;  ///< The user has seen the blocks before it.
+    std::set<uint64_t> writers;
+    bool may_scout = true;
   };
 
   /// The recipe must outlive it.
@@ -40,7 +45,7 @@ class Inspection final : public Journal::Keeper {
   void undo();
   bool has_stopped() const { return has_stopped_; }
   bool is_replay() const { return purpose_.is_replay; }
-  bool is_rewound() const { return rewind_.has_value(); }
+  bool is_rewound() const { return again_.has_value(); }
   /// For one that is rewound.
   static std::unique_ptr<Inspection> start_again(std::unique_ptr<Inspection> last);
 
@@ -50,6 +55,9 @@ class Inspection final : public Journal::Keeper {
   std::vector<remote::BlockRange> block_ranges();
   std::vector<remote::LaneGroup> lane_groups(Dim3 block);
   remote::History history(const Lane& lane, const Spot& spot, uint64_t size);
+
+  /// The user has done or seen something that a second run would lose or repeat.
+  void note_alteration() { is_altered_ = true; }
 
   // stopping.cpp
   void resume(const remote::Resume& request);
@@ -71,6 +79,8 @@ class Inspection final : public Journal::Keeper {
   bool wants_any(uint64_t first, uint64_t end);
   uint64_t first_wanted(uint64_t first, uint64_t end);
   void choose_stretch();
+  bool may_scout();
+  void look_for_watched_writes();
   void confine(uint64_t end, bool alone);
   void answer_interrupt();
   void abandon();
@@ -114,15 +124,17 @@ class Inspection final : public Journal::Keeper {
   std::optional<Search> search_;
   std::vector<uint64_t> searched_blocks_;
   std::optional<Step> step_;
-  std::optional<Lead> here_;    ///< Of the last finding that it stopped at.
-  std::optional<Lead> rewind_;  ///< Where the user wants to be.
+  std::optional<Lead> here_;      ///< Of the last finding that it stopped at.
+  std::optional<Purpose> again_;  ///< Of the run that is to take its place.
   std::vector<std::string> remarks_;
 
   const uint64_t end_block_;
   uint64_t stretch_end_;
+  std::optional<uint64_t> scouted_from_;  ///< The start of a stretch in which watch points see nothing.
   bool is_alone_ = false;
   bool is_one_stretch_;  ///< Blocks may wait for later ones.
   bool wants_all_ = false;
+  bool is_altered_ = false;
   bool is_draining_ = false;  ///< After an interrupt, for a block that can stop.
 
   Standing running_, standing_;

@@ -43,6 +43,7 @@ engine::Block& Inspection::block_at(Dim3 position) {
     throw Error("that block has ended; `rewind block N` goes back to its start");
   if (!is_alone_ || blocks_.all().empty() || twin_->plain.code.uses_cluster)
     throw Error("that block has not started, and cannot start now; stop in it with `break LINE block N`");
+  note_alteration();
   InspectedBlock& started = blocks_.start(grid().workers.front(), *twin_, index);
   fetch_parameters(started, nullptr);
   return *started.block;

@@ -4,18 +4,10 @@
 #include "debuggee/inspection/inspection.h"
 
 namespace warpsan::debuggee {
-namespace {
 
 using remote::Motion;
 using remote::Reason;
 using values::Error;
-
-void print_and_clear(std::string& text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  text.clear();
-}
-
-}  // namespace
 
 /// A GPU would keep it until the host waits, but whoever steps over a printf wants to see it.
 void Inspection::print_output() {
@@ -24,7 +16,11 @@ void Inspection::print_output() {
     for (auto& [index, text] : worker.output) by_block[index] = &text;
   }
   for (const auto& [index, inspected] : blocks_.all()) by_block[index] = &inspected.block->output;
-  for (const auto& [index, text] : by_block) print_and_clear(*text);
+  for (const auto& [index, text] : by_block) {
+    if (!text->empty()) note_alteration();
+    std::fwrite(text->data(), 1, text->size(), stdout);
+    text->clear();
+  }
 }
 
 remote::Stopped Inspection::arrive() {
@@ -57,7 +53,7 @@ void Inspection::stop(remote::Stopped stopped) {
   standing_ = {};
   follow_plan();
   const bool can_stop_again = step_ || !breakpoints_.empty() || agent_.watches.are_any_awake();
-  if (rewind_ || (purpose_.is_replay && !can_stop_again)) abandon();
+  if (again_ || (purpose_.is_replay && !can_stop_again)) abandon();
 }
 
 void Inspection::stop(remote::Stopped stopped, const Lane& lane, LaneMask lanes, uint32_t frame) {
@@ -101,9 +97,9 @@ void Inspection::resume(const remote::Resume& request) {
   }
   if (motion == Motion::rewind) {
     index_of(focus.thread.block);
-    rewind_ = {{.visit = {focus.thread}}};
+    again_ = {.lead = Lead{{.visit = {focus.thread}}}};
   } else {
-    rewind_ = {*here_->other, here_->quarry};
+    again_ = {.lead = Lead{*here_->other, here_->quarry}};
   }
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 // Where blocks wait for one another, people look at several. More than these would take too long.
 constexpr uint64_t kMostBlocksInspectedTogether = 64;
+// A launch that cannot be replayed can show a finding only as it happens, so a small one is stepped throughout.
+constexpr uint64_t kMostThreadsWithoutReplay = 1 << 14;
 
 engine::Launch launch_for(const Recipe& recipe, Agent& agent, Inspection& inspection) {
   engine::Launch launch = recipe.launch;
@@ -42,6 +44,7 @@ Inspection::Inspection(Agent& agent, const Recipe& recipe, Purpose purpose)
       stretch_end_(recipe.launch.first_block),
       is_one_stretch_(recipe.launch.cooperative || twin_->plain.traced_lines->polls_global_memory()) {
   journal = &journal_;
+  wants_all_ = !twin_->can_be_repeated && launch().grid.volume() * launch().block.volume() <= kMostThreadsWithoutReplay;
   grid().workers.front().log.inspector = this;
   agent.watches.end_in_block(std::nullopt);
   if (!purpose_.lead) return;
@@ -57,7 +60,8 @@ std::unique_ptr<Inspection> Inspection::start_again(std::unique_ptr<Inspection> 
   last->undo();
   Agent& agent = last->agent_;
   const Recipe& recipe = last->recipe_;
-  Purpose purpose{.lead = std::move(last->rewind_), .is_replay = last->purpose_.is_replay};
+  Purpose purpose = std::move(*last->again_);
+  purpose.is_replay = last->purpose_.is_replay;
   last.reset();
   auto again = std::make_unique<Inspection>(agent, recipe, std::move(purpose));
   again->has_stopped_ = true;
@@ -73,9 +77,10 @@ void Inspection::follow_plan() {
 bool Inspection::wants_any(uint64_t first, uint64_t end) {
   const auto is_among = [&](uint64_t index) { return index >= first && index < end; };
   if (wants_all_ || std::ranges::any_of(searched_blocks_, is_among)) return true;
-  if (search_) return false;
+  if (search_ || end <= purpose_.first_news) return false;
+  if (purpose_.writers.lower_bound(first) != purpose_.writers.lower_bound(end)) return true;
   if (agent_.stops_anywhere || stops_in_next_statement_ ||
-      agent_.watches.wants_any(first, end, grid().races->footprint()))
+      agent_.watches.wants_any(first, end, grid().races->footprint(), !may_scout()))
     return true;
   if (const auto started = blocks_.all().lower_bound(first); started != blocks_.all().end() && started->first < end)
     return true;
@@ -98,13 +103,40 @@ void Inspection::choose_stretch() {
   const uint64_t blocks = end_block_, together = launch().blocks_together();
   const uint64_t wanted = first_wanted(stretch_end_, blocks) / together * together;
   if (is_one_stretch_) {
-    wants_all_ = wanted != blocks && blocks <= kMostBlocksInspectedTogether;
+    wants_all_ |= wanted != blocks && blocks <= kMostBlocksInspectedTogether;
     confine(blocks, wanted != blocks);
   } else if (wanted == stretch_end_) {
     confine(wanted + together, true);
   } else {
+    if (may_scout() && !search_) scouted_from_ = std::max(stretch_end_, purpose_.first_news);
     confine(wanted, false);
   }
+}
+
+/// Stepping every block for the sake of a watch point is slow. So they run at full speed first, and the launch starts
+/// again only if the journal shows that some have written there.
+bool Inspection::may_scout() {
+  return purpose_.may_scout && recipe_.is_repeatable && !is_altered_ && !is_one_stretch_ &&
+         engine::is_rising_order(launch().seed) && launch().cluster.volume() <= 1;
+}
+
+void Inspection::look_for_watched_writes() {
+  const std::optional<uint64_t> first = std::exchange(scouted_from_, std::nullopt);
+  if (!first || agent_.watches.empty()) return;
+  std::set<uint64_t> writers;
+  for (const Journal::Written* each : journal_.written()) {
+    agent_.watches.for_each_store(*each->allocation, each->log, [&](const WriteLog::Store& store) {
+      if (const uint64_t index = index_of(store.block); index >= *first && !purpose_.writers.contains(index))
+        writers.insert(index);
+    });
+  }
+  const bool has_gaps = std::ranges::any_of(journal_.written(), [&](const Journal::Written* each) {
+    return each->log.forgotten_until() != 0 && agent_.watches.watches_writes_to(*each->allocation);
+  });
+  if (writers.empty() && !has_gaps) return;
+  // If others have written than the last time, that depends on the order of the blocks.
+  again_ = {.first_news = *first, .writers = std::move(writers), .may_scout = purpose_.writers.empty() && !has_gaps};
+  abandon();
 }
 
 std::unique_ptr<engine::Block> Inspection::start_block(engine::Worker& worker, uint64_t index) {
@@ -166,6 +198,8 @@ bool Inspection::advance(engine::Patience patience) {
       if (search_ && search_->kind() == Quarry::Kind::deadlock) stop_in(arrive(), purpose_.lead->quarry.visit.thread);
       return is_abandoned_;
     }
+    if (grid().has_ended()) look_for_watched_writes();
+    if (is_abandoned_) break;
     if (agent_.interrupt().exchange(false)) {
       answer_interrupt();
     } else if (grid().trapped_block() != engine::Grid::kNoBlock || (grid().has_ended() && stretch_end_ == blocks)) {

@@ -95,15 +95,27 @@ bool Watches::are_any_awake() const {
   return std::ranges::any_of(watches_, [&](const Watch& watch) { return is_awake(watch); });
 }
 
-bool Watches::wants_any(uint64_t first, uint64_t end, const engine::RacePlan::Footprint& footprint) const {
+bool Watches::wants_any(uint64_t first, uint64_t end, const engine::RacePlan::Footprint& footprint,
+                        bool with_global_writes) const {
   return std::ranges::any_of(watches_, [&](const Watch& watch) {
     if (!watch.allocation) return watch.block >= first && watch.block < end;
     races::ClassSet classes = footprint.anywhere;
     for (const auto& [allocation, own] : footprint.allocations)
       classes |= allocation == watch.allocation.get() ? own : 0;
-    if (watch.watched == Watched::writes) classes &= races::kWritingClasses;
+    if (watch.watched == Watched::writes) classes &= with_global_writes ? races::kWritingClasses : 0;
     return is_awake(watch) && classes != 0;
   });
+}
+
+bool Watches::watches_writes_to(const memory::Allocation& allocation) const {
+  return std::ranges::any_of(watches_, [&](const Watch& watch) { return sees_writes_to(watch, allocation); });
+}
+
+void Watches::for_each_store(const memory::Allocation& allocation, const WriteLog& log,
+                             const std::function<void(const WriteLog::Store&)>& visit) const {
+  for (const Watch& watch : watches_) {
+    if (sees_writes_to(watch, allocation)) log.for_each(watch.offset, watch.offset + watch.size, visit);
+  }
 }
 
 std::vector<Watches::Touch> Watches::touches(const Lane& any, const engine::AccessSite& site) const {
@@ -169,7 +181,7 @@ std::vector<Watches::Touch> Watches::changes(const Lane& any) {
 
 unsigned Watches::touched_by(const memory::Allocation& allocation, const HostWrite& write) const {
   for (const Watch& watch : watches_) {
-    if (!is_awake(watch) || watch.allocation.get() != &allocation || watch.watched == Watched::reads) continue;
+    if (!sees_writes_to(watch, allocation)) continue;
     for (uint64_t byte = watch.offset; byte < watch.offset + watch.size; ++byte) {
       if (write.covers(byte)) return watch.number;
     }

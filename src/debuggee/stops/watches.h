@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "debuggee/history/write_log.h"
 #include "debuggee/host_write.h"
 #include "debuggee/stops/condition.h"
 #include "engine/race_check/plan.h"
@@ -36,7 +37,12 @@ class Watches {
   bool empty() const { return watches_.empty(); }
   bool are_any_awake() const;
   /// Whether one of those blocks may touch something that is watched.
-  bool wants_any(uint64_t first, uint64_t end, const engine::RacePlan::Footprint& footprint) const;
+  bool wants_any(uint64_t first, uint64_t end, const engine::RacePlan::Footprint& footprint,
+                 bool with_global_writes) const;
+  bool watches_writes_to(const memory::Allocation& allocation) const;
+  /// Those in the allocation's log that are watched.
+  void for_each_store(const memory::Allocation& allocation, const WriteLog& log,
+                      const std::function<void(const WriteLog::Store&)>& visit) const;
 
   /// Before an access by the lane's warp.
   std::vector<Touch> touches(const Lane& any, const engine::AccessSite& site) const;
@@ -75,6 +81,9 @@ class Watches {
   };
 
   bool is_awake(const Watch& watch) const { return watch.is_enabled && watch.number > asleep_until; }
+  bool sees_writes_to(const Watch& watch, const memory::Allocation& allocation) const {
+    return is_awake(watch) && watch.allocation.get() == &allocation && watch.watched != remote::Watched::reads;
+  }
   void end_if(const std::function<bool(const Watch&)>& has_ended);
 
   std::list<Watch> watches_;

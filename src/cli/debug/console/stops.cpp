@@ -132,6 +132,7 @@ void show_stop(Workspace& work, const Stop& stop) {
   const bool is_new_launch = std::exchange(work.shown_launch, launch) != launch;
   if (stop.reason == Reason::ended) return show_ending(work, stop);
 
+  if (stop.reason == Reason::interrupt) work.write("\n");  // The terminal has shown ^C.
   show_findings(work, stop.report);
   if (stop.launch && is_new_launch) show_launch(work);
   if (stop.reason == Reason::watch) show_watched(work, stop);

@@ -1,4 +1,4 @@
-#include "cli/debug/locations.h"
+#include "cli/debug/session/locations.h"
 
 #include <algorithm>
 #include <set>
@@ -106,8 +106,9 @@ std::vector<uint32_t> Locations::add(const std::vector<remote::FunctionOutline>&
     if (same == end) {
       const report::Place entry = place_of(outline.entry);
       const report::Frame& shown = entry.frames.front();
-      Function function{outline,      shown.function, !entry.library_kernel.empty(), false, shown.file,
-                        outline.head, shown.line};
+      const bool is_library =
+          !entry.library_kernel.empty() || (outline.file.empty() && shown.function.starts_with("__"));
+      Function function{outline, shown.function, is_library, false, shown.file, outline.head, shown.line};
       const bool is_moved = report::python::is_saved_source(outline.file);
       if (is_moved) function.head = place_of(outline.head).frames.front().line;
       for (const uint32_t line : outline.lines)

@@ -1,4 +1,4 @@
-#include "cli/debug/debugged_program.h"
+#include "cli/debug/session/debugged_program.h"
 
 #include <fcntl.h>
 #include <poll.h>
