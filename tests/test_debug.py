@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from harness import CASES, FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, bare, fits, nvcc, started, transcript
+from test_gpu import WILD, job, machine  # noqa: F401
 
 SOURCE = TESTS / "programs/debugged.cu"
 PROMPT = "(warpsan) "
@@ -74,6 +75,7 @@ def test_steps_go_into_over_and_out_of_calls():
         advance {atomic} -> calls at debugged.cu:{fib}, ... Value returned: 5
         advance {atomic} -> sum 5 ... {atomic} ...
         step -> ... out[2 + t] = ...
+        who out[1] -> Updated atomically by block 0, thread 31, in calls at debugged.cu:{atomic}. ...
         print out[1] + $1 -> $2 = 142
         list -> ... => out[2 + t] ...
         stepi -> ... out[2 + t] = sum + origin.x; ld.f32 %f...
@@ -110,13 +112,25 @@ def test_each_warp_and_block_can_be_looked_at_and_moved():
     )
 
 
+def test_step_shows_no_line_of_a_branch_that_the_thread_does_not_take():
+    check(
+        [program(), "reverse"],
+        """
+        tbreak {decide} thread 0
+        run
+        next -> [lanes 0-23] {majority} ...
+        next -> [lanes 0-31] {back} ...
+        """,
+    )
+
+
 def test_blocks_that_wait_for_each_other_can_be_stepped():
     check(
         [program(), "together"],
         """
         tbreak {meet} block 1
         run
-        info blocks -> block 0 ... together at debugged.cu:{meet}: in a loop ... * block 1 ...
+        info blocks -> block 0 ... together at debugged.cu:{meet}: waiting in ...sync ... * block 1 ...
         next -> {met} ...
         next
         print far -> $1 = 2
@@ -215,6 +229,14 @@ FINDINGS = {
         print data[i - 1] -> $1 = <uninitialised>
         other -> There is no other side...
         continue -> result 2 error[out-of-bounds]... warpsan: 1 error ...
+        """,
+    "freed": """
+        run -> error[use-after-free]... accumulate at debugged.cu:{before}, block 0, thread 0 ...
+        print data[i] -> Memory that has been freed.
+        """,
+    "heap": """
+        run -> error[out-of-bounds]... [Launch 2... borrow at debugged.cu:{borrow}, block 0, thread 3 ...
+        rewind -> This launch cannot be run again...
         """,
     "assert": """
         run -> error[device-assert]... accumulate at debugged.cu:{assert}, block 0, thread 70 ...
@@ -339,6 +361,20 @@ def test_kernels_of_a_child_process_stop_too():
         run -> ... Breakpoint 1, fib at debugged.cu:{base}, block 0, thread 5 ...
         continue -> ... result 6 ... Breakpoint 1, fib ...
         continue -> ... no errors in 2 kernel launches ...
+        """,
+    )
+
+
+def test_captured_launch_is_debugged_like_a_program(machine, tmp_path):  # noqa: F811
+    capture = tmp_path / "fault.capture"
+    bare("gpu", "--capture", capture, *job(), env=machine, input=WILD)
+    check(
+        [capture],
+        """
+        break gather block 1
+        run -> ... Breakpoint 1, gather at ..., block 1, thread 0 ...
+        delete
+        continue -> error[out-of-bounds]... gather at ...mock_kernels.cu:3, block 3, thread 4 ...
         """,
     )
 

@@ -43,7 +43,7 @@ bool is_open_to_host(const memory::Allocation& allocation) {
 
 remote::Reply Answers::to(const remote::Request& request) {
   try {
-    return std::visit([&](const auto& each) { return remote::Reply{.answer = answer(each)}; }, request);
+    return std::visit([&](const auto& each) { return remote::Reply{.answer = this->answer(each)}; }, request);
   } catch (const std::exception& error) {
     return {.error = error.what()};
   }

@@ -75,8 +75,9 @@ bool DebuggedLaunch::advance(engine::Patience patience) { return advance_with_re
 engine::LaunchResult DebuggedLaunch::finish() {
   engine::LaunchResult result = execution().finish();
   std::vector<std::shared_ptr<memory::Allocation>> used;
-  for (const auto& [start, entry] : execution().grid().workers.front().regions.entries())
-    used.push_back(entry.allocation);
+  for (const auto& [start, entry] : execution().grid().workers.front().regions.entries()) {
+    if (entry.allocation->live) used.push_back(entry.allocation);
+  }
   agent_.past.add(recipe_, inspection_->own_journal(), std::move(used));
   std::erase(agent_.unfinished, this);
   collected = &reported_;

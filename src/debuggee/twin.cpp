@@ -41,17 +41,16 @@ bool is_own_line(const ptx::Body& body, uint32_t at) {
   return outermost(body, at).file == head.file && outermost(body, at).line >= head.line;
 }
 
-/// Where a device function's returns meet. That has no line of its own, and so seems to be on the last return's.
-uint32_t start_of_epilogue(const ptx::Body& body) {
+/// Where paths meet, nvcc merges their values with moves that have no line of their own. Those seem to be on the last
+/// line of the path that comes last in the text, which the thread may not have taken.
+bool only_merges(const ptx::Body& body, uint32_t index) {
   const auto& all = body.instructions;
-  const auto only_returns = [&](const ptx::Instruction& each) {
-    return each.location == all.back().location && !each.guard &&
-           (each.opcode == "mov" || each.opcode == "ret" || (each.opcode == "st" && each.has("param")));
-  };
-  const auto start = std::find_if_not(all.rbegin(), all.rend(), only_returns).base();
-  const bool is_join =
-      start != all.begin() && start != all.end() && start[-1].opcode == "bra" && start[-1].location == start->location;
-  return is_join ? start - all.begin() : all.size();
+  for (uint32_t at = index; all[at].location == all[index].location && !all[at].guard; --at) {
+    const std::string_view name = all[at].opcode;
+    if (name == "bra") return at != index;
+    if (at == 0 || (name != "mov" && name != "ret" && (name != "st" || !all[at].has("param")))) break;
+  }
+  return false;
 }
 
 bool names(const remote::Trigger& breakpoint, const Level& level) {
@@ -133,16 +132,17 @@ engine::Kernel& Twin::noted() {
 
 void Twin::find_statements() {
   const compile::Code& code = noted_->code;
-  std::vector<ptx::InstructionRange> middles;
-  for (uint32_t context = 0; context < code.contexts.size(); ++context)
-    middles.push_back({remote::prologue_length(body_of(context)), start_of_epilogue(body_of(context))});
+  std::vector<uint32_t> prologues(code.contexts.size());
+  for (uint32_t context = 0; context < prologues.size(); ++context)
+    prologues[context] = remote::prologue_length(body_of(context));
   starts_statement_.resize(noted_->ops.size());
   for (uint32_t pc = 0; pc < noted_->ops.size(); ++pc) {
     const compile::Instruction& instruction = noted_->instruction(pc);
     if (!instruction.is<Note>() || instruction.as<Note>()->of != Note::Of::position) continue;
     const auto [context, written] = code.sites[instruction.site];
     if (written->location && body_of(context).locations[*written->location].line == 0) continue;
-    if (!middles[context].contains(index_of(instruction.site))) continue;
+    const uint32_t index = index_of(instruction.site);
+    if (index < prologues[context] || only_merges(body_of(context), index)) continue;
     starts_statement_[pc] = true;
     statements_.push_back(pc);
   }

@@ -40,11 +40,15 @@ __global__ void reverse(int* data) {
   if (t % 32 >= 24) {
     odd = t;  // minority
   }
-  tile[t] = data[base + t];  // fill
-  __syncthreads();           // barrier
+  tile[t] = data[base + t];     // fill
+  __syncthreads();              // barrier
   int mirrored = tile[95 - t];  // mirror
-  if (t % 32 >= 24) mirrored += odd - t;
-  data[base + t] = mirrored;  // back
+  if (t % 32 < 24) {            // decide
+    odd = t;                    // majority
+  } else {
+    odd = 2 * odd - t;
+  }
+  data[base + t] = mirrored + odd - t;  // back
 }
 
 __global__ void number(int* data, int count) {
@@ -63,6 +67,12 @@ __global__ void accumulate(int* data, int count) {
   int before = data[i];  // before
   if (i <= count) data[i] = before + 10;
   assert(count > 1 || i != 70);  // assert
+}
+
+__global__ void borrow() {
+  int* own = static_cast<int*>(malloc(16));
+  own[threadIdx.x + 1] = 1;  // borrow
+  free(own);
 }
 
 __global__ void endless(int* data, long limit) {
@@ -92,13 +102,15 @@ int main(int argc, char** argv) {
   const int blocks = argc > 2 ? std::atoi(argv[2]) : 4, count = blocks * 96;
   int *data, result = 0;
   cudaMalloc(&data, 2 * count * sizeof(int));
-  cudaMemset(data, 0, count * sizeof(int));  // clear
+  cudaMemset(data, 0, count * sizeof(int));                       // clear
   if (scene == "calls") calls<<<1, 40>>>(data, {1.5f, 2.5f}, 3);  // launch
   if (scene != "calls") number<<<blocks, 96>>>(data, count);
   if (scene == "reverse") reverse<<<blocks, 96>>>(data);
   if (scene == "race") shift<<<blocks, 96>>>(data, count);
   if (scene == "overrun") accumulate<<<blocks, 96>>>(data + count + 1, count);
   if (scene == "assert") accumulate<<<blocks, 96>>>(data, 1);
+  if (scene == "heap") borrow<<<1, 4>>>();
+  if (scene == "freed" && cudaFree(data) == cudaSuccess) accumulate<<<1, 32>>>(data, count);
   if (scene == "endless") endless<<<1, 32>>>(data, -1);
   if (scene == "stuck") stuck<<<1, 64>>>(data);
   if (void* arguments[] = {&data}; scene == "together") cudaLaunchCooperativeKernel((void*)together, 3, 64, arguments);

@@ -13,7 +13,7 @@ constexpr int kMostNesting = 16;  // Of files that source files.
 
 /// "p/x a" and "p*a" need no space after the command.
 std::string_view first_word(std::string_view line) {
-  const auto end = std::ranges::find_if(line, [](unsigned char letter) { return std::isalpha(letter) == 0; });
+  const auto* const end = std::ranges::find_if(line, [](unsigned char letter) { return std::isalpha(letter) == 0; });
   return end == line.begin() ? line.substr(0, line.find(' ')) : std::string_view(line.begin(), end);
 }
 
@@ -49,7 +49,8 @@ void Console::State::run_line(std::string_view line) {
     if (++nesting > kMostNesting) throw Failure("a file of commands sources itself");
     const std::string_view name = first_word(line);
     const Command& command = find_command(commands(), name);
-    repeated = !command.repeats ? "" : command.run == list_source && !line.ends_with('-') ? name : line;
+    repeated = command.repeats ? line : "";
+    if (command.run == list_source && !line.ends_with('-')) repeated = name;
     Words words(line.substr(name.size()));
     const uint64_t stops_before = work.stops;
     command.run(work, words);

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cwchar>
 #include <filesystem>
+#include <span>
 #include <utility>
 
 #include "support/environment.h"
@@ -132,7 +133,7 @@ std::optional<std::string> Prompt::read_from_terminal() {
     std::puts("quit");
     return std::nullopt;
   }
-  const std::string line(trimmed(typed));
+  std::string line(trimmed(typed));
   if (line.empty()) return console_.is_recording() ? "" : console_.repeated_line();
   HistEvent event{};
   history(history_.get(), &event, H_ENTER, line.c_str());

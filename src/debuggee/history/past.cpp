@@ -80,6 +80,7 @@ void Past::tell(Authors& authors, uint64_t allocation_id, uint64_t before_launch
     if (writes.after_launch >= before_launch) continue;
     if (const auto* launch = std::get_if<LaunchWrites>(&writes.what)) {
       std::vector<const WriteLog*> logs;
+      logs.reserve(launch->logs.size());
       for (const WriteLog& log : launch->logs) logs.push_back(&log);
       authors.add(*launch->name, logs);
     } else {

@@ -27,7 +27,7 @@ struct Recipe {
 class Past {
  public:
   static constexpr size_t kMostLaunches = 32;
-  static constexpr uint64_t kMostUndoBytes = 128 << 20;  ///< For all but the last.
+  static constexpr uint64_t kMostUndoBytes = 32 << 20;  ///< For all but the last.
 
   void add(Recipe recipe, Journal& journal, std::vector<std::shared_ptr<memory::Allocation>> used);
   void add(const std::shared_ptr<memory::Allocation>& allocation, HostWrite write);

@@ -63,24 +63,26 @@ void WriteLog::add(const engine::Warp& warp, const engine::AccessSite& site, con
   memory_ += sizeof(Entry);
 }
 
+void WriteLog::for_each_in(const Chunk& chunk, const Entry& entry, uint64_t begin, uint64_t end,
+                           const std::function<void(const Store&)>& visit) {
+  const uint64_t stride = entry.is_linear ? entry.stride_or_pattern : 0;
+  for (uint64_t warp = entry.warp, start = entry.offset; warp < entry.warp + entry.warps && start < end;
+       ++warp, start += stride * kWarpSize) {
+    if (entry.is_linear && start + stride * kWarpSize + entry.bytes <= begin) continue;
+    const Dim3 block{static_cast<uint32_t>(entry.block.x + warp / entry.warps_in_block), entry.block.y, entry.block.z};
+    for (const unsigned lane : EachLane{entry.lanes}) {
+      const uint64_t offset = start + (entry.is_linear ? (lane - first_lane(entry.lanes)) * stride
+                                                       : chunk.patterns[entry.stride_or_pattern][lane]);
+      const auto thread = static_cast<uint32_t>(warp % entry.warps_in_block * kWarpSize + lane);
+      if (offset < end && offset + entry.bytes > begin)
+        visit({entry.time, offset, entry.bytes, entry.access, block, thread});
+    }
+  }
+}
+
 void WriteLog::for_each(uint64_t begin, uint64_t end, const std::function<void(const Store&)>& visit) const {
   for (const Chunk& chunk : chunks_) {
-    for (const Entry& entry : chunk.entries) {
-      const uint64_t stride = entry.is_linear ? entry.stride_or_pattern : 0;
-      for (uint64_t warp = entry.warp, start = entry.offset; warp < entry.warp + entry.warps && start < end;
-           ++warp, start += stride * kWarpSize) {
-        if (entry.is_linear && start + stride * kWarpSize + entry.bytes <= begin) continue;
-        const Dim3 block{static_cast<uint32_t>(entry.block.x + warp / entry.warps_in_block), entry.block.y,
-                         entry.block.z};
-        for (const unsigned lane : EachLane{entry.lanes}) {
-          const uint64_t offset = start + (entry.is_linear ? (lane - first_lane(entry.lanes)) * stride
-                                                           : chunk.patterns[entry.stride_or_pattern][lane]);
-          const auto thread = static_cast<uint32_t>(warp % entry.warps_in_block * kWarpSize + lane);
-          if (offset < end && offset + entry.bytes > begin)
-            visit({entry.time, offset, entry.bytes, entry.access, block, thread});
-        }
-      }
-    }
+    for (const Entry& entry : chunk.entries) for_each_in(chunk, entry, begin, end, visit);
   }
 }
 

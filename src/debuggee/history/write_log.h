@@ -56,6 +56,8 @@ class WriteLog {
   };
 
   bool join(const engine::Warp& warp, const engine::AccessSite& site, const engine::Part& part);
+  static void for_each_in(const Chunk& chunk, const Entry& entry, uint64_t begin, uint64_t end,
+                          const std::function<void(const Store&)>& visit);
   void start_chunk(uint64_t object_size);
 
   std::vector<Chunk> chunks_;

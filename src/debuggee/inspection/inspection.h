@@ -84,6 +84,7 @@ class Inspection final : public Journal::Keeper {
   void confine(uint64_t end, bool alone);
   void answer_interrupt();
   void abandon();
+  bool is_over();
 
   // stepping.cpp
   void step(engine::Warp& warp) override;

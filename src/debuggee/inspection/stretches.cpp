@@ -185,6 +185,12 @@ void Inspection::abandon() {
   for (const auto& [index, inspected] : blocks_.all()) inspected.block->abandon();
 }
 
+bool Inspection::is_over() {
+  if (grid().trapped_block() != engine::Grid::kNoBlock) return true;
+  const bool is_in_vain = search_ && purpose_.is_replay && stretch_end_ > std::ranges::max(searched_blocks_);
+  return grid().has_ended() && (stretch_end_ == end_block_ || is_in_vain);
+}
+
 bool Inspection::advance(engine::Patience patience) {
   const uint64_t blocks = end_block_;
   follow_plan();
@@ -202,10 +208,7 @@ bool Inspection::advance(engine::Patience patience) {
     if (is_abandoned_) break;
     if (agent_.interrupt().exchange(false)) {
       answer_interrupt();
-    } else if (grid().trapped_block() != engine::Grid::kNoBlock || (grid().has_ended() && stretch_end_ == blocks)) {
-      break;
-    } else if (search_ && purpose_.is_replay && grid().has_ended() &&
-               stretch_end_ > std::ranges::max(searched_blocks_)) {
+    } else if (is_over()) {
       break;
     } else if (grid().has_ended()) {
       choose_stretch();

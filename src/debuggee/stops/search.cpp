@@ -34,7 +34,8 @@ LaneMask lane_of(const Visit& visit, const Warp& warp) {
 
 std::string side_of_race(findings::AccessKind kind) {
   using enum findings::AccessKind;
-  return std::string("the race's ") + (kind == read ? "read" : kind == write ? "write" : "atomic update");
+  if (kind == atomic) return "the race's atomic update";
+  return kind == read ? "the race's read" : "the race's write";
 }
 
 }  // namespace

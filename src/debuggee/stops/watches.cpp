@@ -118,27 +118,29 @@ void Watches::for_each_store(const memory::Allocation& allocation, const WriteLo
   }
 }
 
+void Watches::add_touches(const Watch& watch, const Lane& any, const engine::AccessSite& site, const engine::Part& part,
+                          std::vector<Touch>& found) {
+  const engine::Region& region = *part.region;
+  if (region.allocation != watch.allocation.get() || part.offset >= watch.offset + watch.size) return;
+  if (!watch.allocation && (region.shared_array != watch.array || owner_of(region, *any.warp.block) != watch.block))
+    return;
+  for (const unsigned lane : EachLane{part.lanes}) {
+    const uint64_t offset = part.offset + part.pattern.offsets[lane];
+    if (offset >= watch.offset + watch.size || offset + site.access.bytes() <= watch.offset) continue;
+    const ThreadView view({any.twin, any.warp, lane, any.pc, any.kept}, 0);
+    Touch& touch = found.emplace_back(Touch{.number = watch.number, .lane = lane, .watched = watch.value});
+    // Another block's array is read through the address that the access has.
+    touch.watched.address = view.generic_address(site.access.space, region.address) + watch.offset;
+    narrow(touch, std::max(offset, watch.offset) - watch.offset);
+    if (site.access.kind != AccessKind::read) touch.old_value = values::to_text(touch.watched, view);
+  }
+}
+
 std::vector<Watches::Touch> Watches::touches(const Lane& any, const engine::AccessSite& site) const {
   std::vector<Touch> found;
   for (const Watch& watch : watches_) {
     if (!is_awake(watch) || watch.own || !sees(watch.watched, site.access.kind)) continue;
-    for_each_part(any.warp, site, [&](const engine::Part& part) {
-      const engine::Region& region = *part.region;
-      if (region.allocation != watch.allocation.get() || part.offset >= watch.offset + watch.size) return;
-      if (!watch.allocation && (region.shared_array != watch.array || owner_of(region, *any.warp.block) != watch.block))
-        return;
-      for (const unsigned lane : EachLane{part.lanes}) {
-        const uint64_t offset = part.offset + part.pattern.offsets[lane];
-        if (offset >= watch.offset + watch.size || offset + site.access.bytes() <= watch.offset) continue;
-        const ThreadView view({any.twin, any.warp, lane, any.pc, any.kept}, 0);
-        Touch& touch = found.emplace_back(Touch{.number = watch.number, .lane = lane, .watched = watch.value});
-        // Another block's array is read through the address that the access has.
-        if (watch.value.address)
-          touch.watched.address = view.generic_address(site.access.space, region.address) + watch.offset;
-        narrow(touch, std::max(offset, watch.offset) - watch.offset);
-        if (site.access.kind != AccessKind::read) touch.old_value = values::to_text(touch.watched, view);
-      }
-    });
+    for_each_part(any.warp, site, [&](const engine::Part& part) { add_touches(watch, any, site, part, found); });
   }
   return found;
 }

@@ -84,6 +84,8 @@ class Watches {
   bool sees_writes_to(const Watch& watch, const memory::Allocation& allocation) const {
     return is_awake(watch) && watch.allocation.get() == &allocation && watch.watched != remote::Watched::reads;
   }
+  static void add_touches(const Watch& watch, const Lane& any, const engine::AccessSite& site, const engine::Part& part,
+                          std::vector<Touch>& found);
   void end_if(const std::function<bool(const Watch&)>& has_ended);
 
   std::list<Watch> watches_;

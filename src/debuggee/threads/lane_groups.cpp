@@ -34,38 +34,43 @@ std::string awaited_at_collective(const Warp& warp, const Group& group) {
   return absent != 0 ? numbered("lane", absent) : "";
 }
 
+/// With no sites yet.
+std::vector<remote::LaneGroup> groups_of(engine::Block& block, const Warp& warp) {
+  std::vector<remote::LaneGroup> groups;
+  LaneMask running = warp.active;
+  for (const Group& group : warp.groups()) {
+    running &= ~group.lanes;
+    remote::LaneGroup& own = groups.emplace_back(remote::LaneGroup{warp.index, group.lanes});
+    if (group.state == Group::State::ready && warp.active != 0) own.state = State::diverged;
+    if (group.state == Group::State::spinning) own.state = State::looping;
+    if (group.state == Group::State::at_barrier)
+      std::tie(own.state, own.waits_for) = std::pair(State::at_barrier, awaited_at_barrier(block, warp));
+    if (group.state == Group::State::at_collective)
+      std::tie(own.state, own.waits_for) = std::pair(State::at_collective, awaited_at_collective(warp, group));
+  }
+  groups.push_back({warp.index, running});
+  return groups;
+}
+
 }  // namespace
 
 std::vector<remote::LaneGroup> lane_groups(engine::Block& block, const std::function<Lane(Warp&, unsigned)>& lane_of) {
   std::vector<remote::LaneGroup> groups;
   for (Warp& warp : block.warps()) {
-    const size_t first = groups.size();
     const LaneMask live = has_lane(block.live_warps(), warp.index) ? block.live_lanes(warp.index) : 0;
-    // Lanes at one instruction may have come by different calls.
-    const auto add = [&](LaneMask lanes, State state, const std::string& waits_for = "") {
-      while ((lanes &= live) != 0) {
-        const LaneMask alike = lanes & warp.storage->calls.lanes_like(first_lane(lanes));
-        groups.push_back({warp.index, alike, state, lane_of(warp, first_lane(lanes)).site(), waits_for});
-        lanes &= ~alike;
-      }
-    };
-    if (live != 0 && warp.storage == nullptr) groups.push_back({warp.index, live, State::unstarted});
-    if (live != 0 && warp.storage != nullptr) {
-      LaneMask running = warp.active;
-      for (const Group& group : warp.groups()) {
-        running &= ~group.lanes;
-        if (group.state == Group::State::ready) add(group.lanes, warp.active != 0 ? State::diverged : State::running);
-        if (group.state == Group::State::spinning) add(group.lanes, State::looping);
-        if (group.state == Group::State::at_barrier)
-          add(group.lanes, State::at_barrier, awaited_at_barrier(block, warp));
-        if (group.state == Group::State::at_collective)
-          add(group.lanes, State::at_collective, awaited_at_collective(warp, group));
-      }
-      add(running, State::running);
-    }
     if (const LaneMask gone = existing_lanes(block, warp) & ~live) groups.push_back({warp.index, gone, State::exited});
-    std::ranges::sort(std::span(groups).subspan(first), {}, [](const auto& each) { return first_lane(each.lanes); });
+    if (live != 0 && warp.storage == nullptr) groups.push_back({warp.index, live, State::unstarted});
+    if (live == 0 || warp.storage == nullptr) continue;
+    for (remote::LaneGroup& group : groups_of(block, warp)) {
+      // Lanes at one instruction may have come by different calls.
+      for (LaneMask rest = group.lanes & live; rest != 0; rest &= ~group.lanes) {
+        group.lanes = rest & warp.storage->calls.lanes_like(first_lane(rest));
+        group.site = lane_of(warp, first_lane(rest)).site();
+        groups.push_back(group);
+      }
+    }
   }
+  std::ranges::sort(groups, {}, [](const auto& each) { return std::pair(each.warp, first_lane(each.lanes)); });
   return groups;
 }
 

@@ -42,6 +42,13 @@ bool is_live(const engine::Kernel& kernel, compile::Reg reg, uint32_t pc) {
   });
 }
 
+/// `region` is room for one that the target may point to.
+engine::Target target_of(const Spot& spot, engine::Region& region) {
+  if (!spot.allocation) return {spot.shared, spot.offset};
+  region = {.data = spot.allocation->data, .defined = &spot.allocation->defined};
+  return {&region, spot.offset};
+}
+
 std::string_view name_of(ObjectKind kind) {
   if (kind == ObjectKind::managed) return "managed";
   if (kind == ObjectKind::pinned || kind == ObjectKind::registered) return "pinned";
@@ -150,12 +157,6 @@ Spot ThreadView::locate(uint64_t address, uint64_t size) const {
   const uint64_t offset = address - allocation->address;
   require_inside(static_cast<int64_t>(offset), size, allocation->size(), name_of(allocation->object.kind));
   return {std::move(allocation), nullptr, offset};
-}
-
-engine::Target ThreadView::target_of(const Spot& spot, engine::Region& region) const {
-  if (!spot.allocation) return {spot.shared, spot.offset};
-  region = {.data = spot.allocation->data, .defined = &spot.allocation->defined};
-  return {&region, spot.offset};
 }
 
 Bytes ThreadView::read_memory(uint64_t address, uint64_t size) const {

@@ -56,7 +56,6 @@ class ThreadView : public values::StoppedThread {
   values::Bytes read_pieces(compile::Note first, uint64_t size) const;
   std::optional<values::Word> read_at_full_speed(uint32_t index) const;
   std::optional<Extent> find_in_frame(const ptx::Variable& variable, uint64_t offset) const;
-  engine::Target target_of(const Spot& spot, engine::Region& region) const;
 
   Lane lane_;
   Frame frame_;

@@ -1,5 +1,6 @@
 // The commands for breakpoints and watch points.
 #include <algorithm>
+#include <array>
 
 #include "cli/debug/console/commands.h"
 #include "report/wording.h"
@@ -41,10 +42,9 @@ std::string here(Workspace& work) {
 }
 
 std::string describe(const Breakpoint& breakpoint) {
-  using enum remote::Watched;
+  constexpr std::array kWatched{"writes to ", "reads of ", "accesses to "};
   std::string text = breakpoint.place ? name_of(*breakpoint.place) : breakpoint.location;
-  if (const auto what = breakpoint.watched)
-    text = fmt::format("{} {}", what == writes ? "writes to" : what == reads ? "reads of" : "accesses to", text);
+  if (breakpoint.watched) text.insert(0, kWatched.at(static_cast<size_t>(*breakpoint.watched)));
   if (breakpoint.block) text += ", block " + position_in({}, *breakpoint.block);
   if (breakpoint.thread) text += ", thread " + position_in({}, *breakpoint.thread);
   if (!breakpoint.condition.empty()) text += ", if " + breakpoint.condition;

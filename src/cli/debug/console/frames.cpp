@@ -49,7 +49,8 @@ void backtrace(Workspace& work, Words& words) {
 void select_frame(Workspace& work, Words& words, int direction) {
   const std::vector<report::Frame> frames = work.session.backtrace(work.focus.thread);
   const int64_t own = work.focus.frame, last = std::ssize(frames) - 1;
-  const int64_t given = words.empty() ? (direction == 0 ? own : 1) : words.take_number("a number");
+  const int64_t usual = direction == 0 ? own : 1;
+  const int64_t given = words.empty() ? usual : words.take_number("a number");
   words.finish();
   if (direction > 0 && own >= last) throw Failure("this is the outermost frame");
   if (direction < 0 && own == 0) throw Failure("this is the innermost frame");
@@ -62,14 +63,14 @@ void select_frame(Workspace& work, Words& words, int direction) {
 
 void list_source(Workspace& work, Words& words) {
   const std::string text = words.take_rest();
-  const size_t comma = text.rfind(',');
+  const size_t comma = text.find('<') == std::string::npos ? text.find(',') : std::string::npos;
   const std::optional<unsigned> last =
       comma == std::string::npos ? std::nullopt : whole_number(trimmed(std::string_view(text).substr(comma + 1)));
   report::Frame at = work.listed;
   if (text == "-") {
     at.line -= std::min(at.line - 1, 2 * kListedLines);
   } else if (!text.empty() || at.file.empty()) {
-    const std::string location = last ? text.substr(0, comma) : text.empty() ? "1" : text;
+    const std::string location = text.empty() ? "1" : text.substr(0, comma);
     at = work.session.find(whole_number(location) && !at.file.empty() ? at.file + ":" + location : location);
   }
   if (text.empty() ? work.lists_around : text != "-" && !last) at.line -= std::min(at.line - 1, kListedLines / 2);

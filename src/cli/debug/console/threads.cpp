@@ -1,5 +1,6 @@
 // The commands that select blocks, warps and lanes, and say where they are.
 #include <algorithm>
+#include <array>
 
 #include "cli/debug/console/commands.h"
 #include "report/wording.h"
@@ -22,7 +23,7 @@ std::string state_of(const LaneGroup& group, const report::Place& place) {
     case State::diverged:
       return "diverged, waiting for its turn";
     case State::looping:
-      return "in a loop";
+      return place.library_call.empty() ? "in a loop" : "waiting in " + place.library_call;
     case State::at_barrier:
       return "waiting at the barrier" + awaited;
     case State::at_collective:
@@ -62,6 +63,18 @@ void show_groups(Workspace& work, const std::vector<LaneGroup>& groups) {
     const bool is_selected = has_lane(row.warps, own / kWarpSize) && has_lane(row.lanes, own % kWarpSize);
     work.say("{} {:<{}}  {}", is_selected ? '*' : ' ', label(row), width, row.text);
   }
+}
+
+void show_block(Workspace& work, Dim3 block) {
+  std::vector<std::pair<std::string, unsigned>> counts;
+  for (LaneGroup& group : work.session.lane_groups(block)) {
+    group.waits_for.clear();
+    const std::string text = whereabouts(work, group);
+    auto same = std::ranges::find(counts, text, &std::pair<std::string, unsigned>::first);
+    (same != counts.end() ? *same : counts.emplace_back(text, 0)).second += count_lanes(group.lanes);
+  }
+  work.say("{} block {}", block == work.focus.thread.block ? '*' : ' ', position_in(work.launch().grid, block));
+  for (const auto& [text, threads] : counts) work.say("    {:<13} {}", report::counted(threads, "thread"), text);
 }
 
 /// What the user has named. The rest stays as it is, if that thread is still alive.
@@ -119,11 +132,9 @@ void select_thread(Workspace& work, Words& words, std::string_view first) {
                       has_lane(group.lanes, own % kWarpSize));
   });
   if (lanes_in(best) == 0) throw Failure("that warp has no such lane");
+  const char* const several = choice.warp ? "warp" : "block";
   if (best.state >= State::unstarted) {
-    throw Failure("that {} has {}",
-                  choice.lane   ? "thread"
-                  : choice.warp ? "warp"
-                                : "block",
+    throw Failure("that {} has {}", choice.lane ? "thread" : several,
                   best.state == State::exited ? "exited; `rewind` goes back to the start of its block" : "not started");
   }
   const unsigned lane = has_lane(lanes_in(best), own % kWarpSize) ? own % kWarpSize : first_lane(lanes_in(best));
@@ -138,32 +149,20 @@ void select_thread(Workspace& work, Words& words, std::string_view first) {
 }
 
 void list_blocks(Workspace& work, Words& /*words*/) {
-  using enum remote::BlockRange::State;
+  constexpr std::array kStates{"ended", "running", "not started"};
   const Dim3 grid = work.launch().grid;
-  size_t described = 0;
+  uint64_t left_to_describe = kMostBlocksDescribed;
   for (const remote::BlockRange& range : work.session.blocks()) {
     const uint64_t first = remote::index_in(grid, range.first).value_or(0);
     const bool is_in_order = first + range.count - 1 == remote::index_in(grid, range.last);
-    if (range.state != running || !is_in_order || (described += range.count) > kMostBlocksDescribed) {
-      const std::string last = range.count == 1 ? "" : " to " + position_in(grid, range.last);
-      work.say("  block{} {}{}: {}", range.count == 1 ? "" : "s", position_in(grid, range.first), last,
-               range.state == ended     ? "ended"
-               : range.state == running ? "running"
-                                        : "not started");
+    if (range.state == remote::BlockRange::State::running && is_in_order && range.count <= left_to_describe) {
+      for (uint64_t index = first; index < first + range.count; ++index) show_block(work, grid.position_of(index));
+      left_to_describe -= range.count;
       continue;
     }
-    for (uint64_t index = first; index < first + range.count; ++index) {
-      std::vector<std::pair<std::string, unsigned>> counts;
-      for (LaneGroup& group : work.session.lane_groups(grid.position_of(index))) {
-        group.waits_for.clear();
-        const std::string text = whereabouts(work, group);
-        auto same = std::ranges::find(counts, text, &std::pair<std::string, unsigned>::first);
-        (same != counts.end() ? *same : counts.emplace_back(text, 0)).second += count_lanes(group.lanes);
-      }
-      work.say("{} block {}", grid.position_of(index) == work.focus.thread.block ? '*' : ' ',
-               position_in(grid, grid.position_of(index)));
-      for (const auto& [text, threads] : counts) work.say("    {:<13} {}", report::counted(threads, "thread"), text);
-    }
+    const std::string last = range.count == 1 ? "" : " to " + position_in(grid, range.last);
+    work.say("  block{} {}{}: {}", range.count == 1 ? "" : "s", position_in(grid, range.first), last,
+             kStates.at(static_cast<size_t>(range.state)));
   }
 }
 

@@ -37,7 +37,7 @@ Location Session::State::parse(const std::string& text) {
 }
 
 /// Throws Failure if no later code can match either.
-std::string Session::State::why_pending(const Location& location) {
+std::string Session::State::why_pending(const Location& location) const {
   if (location.function == "main")
     throw Failure("`main` is host code, which `warpsan gdb` debugs; `start` stops in the first kernel");
   if (location.line != 0 && locations.is_complete(location.file)) {

@@ -72,9 +72,10 @@ Location::Location(std::string_view text) {
   if (text.empty()) throw Failure("a location is a line, FILE:LINE or a function");
   if (std::isdigit(static_cast<unsigned char>(text.front())) == 0 && text.front() != '-') {
     function = text;
-  } else if ((line = whole_number(text).value_or(0)) == 0) {
-    throw Failure("`{}` is not a line's number", text);
+    return;
   }
+  line = whole_number(text).value_or(0);
+  if (line == 0) throw Failure("`{}` is not a line's number", text);
 }
 
 void Locations::read_program(const fs::path& program, report::Symbolizer& symbolizer) {

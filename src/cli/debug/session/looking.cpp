@@ -64,7 +64,13 @@ report::Frame Session::frame_of(const findings::DeviceFrame& frame) {
   return place_of(findings::DeviceSite{{frame}}).frames.front();
 }
 
-report::Place Session::place_of(const findings::DeviceSite& site) { return state_->names->symbolizer.place(site); }
+/// The compiler's built-in functions have no lines, and are left out like those of its headers.
+report::Place Session::place_of(const findings::DeviceSite& site) {
+  report::Place place = state_->names->symbolizer.place(site);
+  const auto first = std::ranges::find_if(place.frames, [](const report::Frame& frame) { return frame.line != 0; });
+  if (first != place.frames.end()) place.frames.erase(place.frames.begin(), first);
+  return place;
+}
 
 report::Place Session::place_of(findings::StackId stack) {
   if (is_alive() && stack != 0 && !state_->names->stacks.contains(stack)) state_->read_stacks();

@@ -67,7 +67,7 @@ Stop Session::State::take_stop(remote::Stopped stopped) {
   change_plan();
   program->cancel_interrupt();
   if (stop.thread && stop.lanes != 0) {
-    const report::Place place = names->symbolizer.place(ask(remote::Backtrace{*stop.thread}));
+    const report::Place place = session.place_of(ask(remote::Backtrace{*stop.thread}));
     if (place.has_line() && place.library_kernel.empty()) current_file = place.frames.front().file;
   }
   return stop;

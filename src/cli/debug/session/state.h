@@ -26,7 +26,7 @@ struct Session::State {
   // Breakpoints
   Locations& known_code();
   Location parse(const std::string& text);
-  std::string why_pending(const Location& location);
+  std::string why_pending(const Location& location) const;
   Breakpoint& numbered(unsigned number);
   remote::Plan plan();
   void change_plan();
