@@ -109,7 +109,7 @@ std::optional<Value> enumerator_value(std::string_view name, const Scope& scope)
   for (const SourceType& type : scope.module().source_program().types) {
     for (const ptx::Enumerator& enumerator : type.enumerators) {
       if (last_part(enumerator.name) != last_part(name) || !is_integral(type)) continue;
-      const Value value = value_of(Number{TypeRef(TypeRef(), &type), static_cast<Bits>(enumerator.value)});
+      Value value = value_of(Number{TypeRef(TypeRef(), &type), static_cast<Bits>(enumerator.value)});
       if (enumerator.name == name) return value;
       if (!fits(name, enumerator.name) && !fits(name, fmt::format("{}::{}", type.name, last_part(name)))) continue;
       if (found && found->bytes.data != value.bytes.data)

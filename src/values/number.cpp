@@ -78,7 +78,8 @@ Bits divided(Operator op, const Number& left, const Number& right) {
 
 Number on_integers(Operator op, const Number& left, const Number& right) {
   const Bits a = left.bits, b = right.bits;
-  if (const auto holds = left.type->is_signed ? compared<Signed>(op, a, b) : compared(op, a, b))
+  if (const auto holds =
+          left.type->is_signed ? compared(op, static_cast<Signed>(a), static_cast<Signed>(b)) : compared(op, a, b))
     return truth(*holds, false);
   switch (op) {
     case plus:

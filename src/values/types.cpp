@@ -115,7 +115,9 @@ void visit_members(const SourceType& type, const auto& visit) {
 }  // namespace
 
 const TypeRef& stripped(const TypeRef& type) {
-  return type->kind == TypeKind::alias || type->kind == TypeKind::qualified ? stripped(type->target) : type;
+  const TypeRef* inner = &type;
+  while ((*inner)->kind == TypeKind::alias || (*inner)->kind == TypeKind::qualified) inner = &(*inner)->target;
+  return *inner;
 }
 
 uint64_t size_of(const TypeRef& type) {

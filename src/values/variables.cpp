@@ -124,6 +124,7 @@ std::vector<NamedValue> globals(const StoppedThread& thread) { return statics(fa
 
 std::vector<NamedValue> built_ins(const StoppedThread& thread) {
   std::vector<NamedValue> found;
+  found.reserve(kBuiltInNames.size());
   for (const std::string_view name : kBuiltInNames) found.push_back({std::string(name), value_named(name, thread)});
   return found;
 }

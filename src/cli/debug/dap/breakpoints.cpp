@@ -19,7 +19,7 @@ uint64_t hits_to_ignore(const Json& wanted) {
 }
 
 remote::Watched access_of(const Json& wanted) {
-  const std::string access = argument<std::string>(wanted, "accessType", "write");
+  const auto access = argument<std::string>(wanted, "accessType", "write");
   if (access == "read") return remote::Watched::reads;
   return access == "readWrite" ? remote::Watched::accesses : remote::Watched::writes;
 }

@@ -68,7 +68,7 @@ CommandLine prepare_launch(const CommandLine& own, const Json& arguments) {
   optind = 1;
   CommandLine line = parse_command_line(static_cast<int>(words.size()), argv_of(words).data());
   if (line.words != program || line.action != own.action || line.options.trace)
-    throw Failure("`options` may hold only warpsan's options for a run, such as [\"--device\", \"h100\"]");
+    throw Failure(R"(`options` may hold only warpsan's options for a run, such as ["--device", "h100"])");
   return line;
 }
 
