@@ -108,13 +108,13 @@ TypeRef declared_type(uint32_t index, const Scope& scope) try {
 Value value_of(const Scope::Variable& variable, const StoppedThread& thread) {
   const TypeRef& type = variable.object->type;
   const Whereabouts& whereabouts = variable.whereabouts;
-  if (whereabouts.candidates.size() == 1) return placed(*whereabouts.candidates[0], type, thread);
+  if (whereabouts.candidates.size() == 1) return placed(whereabouts.candidates[0], type, thread);
   if (whereabouts.is_optimised_out || size_of(type) > Value::kMaxBytes) return optimised_out(type);
 
   // The paths to here leave it in different registers. Those that this thread has not written tell which it took.
   std::optional<Value> chosen;
-  for (const ptx::Placement* candidate : whereabouts.candidates) {
-    Value value = placed(*candidate, type, thread);
+  for (const ptx::Placement& candidate : whereabouts.candidates) {
+    Value value = placed(candidate, type, thread);
     if (is_unwritten(value)) continue;
     if (whereabouts.is_ordered && value.in_register && !chosen) return value;
     const bool agrees = !chosen || (chosen->address == value.address && chosen->bytes.data == value.bytes.data);

@@ -19,12 +19,21 @@ const ptx::Placement* placement_at(const ptx::SourceObject& object, uint32_t ins
   return found == object.placements.end() ? nullptr : &*found;
 }
 
+bool is_copy(const ptx::Instruction& instruction) {
+  return instruction.opcode == "mov" && instruction.operands.size() == 2 && instruction.operands[0].kind == Kind::reg;
+}
+
 const ptx::Placement kNowhere;
 
 }  // namespace
 
 FlowGraph::FlowGraph(const ptx::Body& body) : body_(body) {
+  std::vector<uint32_t> copies_into(body.registers.size());
   for (uint32_t i = 0; i < body.instructions.size(); ++i) {
+    if (is_copy(body.instructions[i])) {
+      const uint32_t target = body.instructions[i].operands[0].index;
+      if (++copies_into[target] == 2) merge_registers_.insert(body.registers[target].name);
+    }
     for (const ptx::Operand& operand : body.instructions[i].operands) {
       for_each_part(operand, [&](const ptx::Operand& part) {
         if (part.kind == Kind::label) branches_.emplace(part.index, i);
@@ -55,17 +64,47 @@ bool FlowGraph::writes(uint32_t instruction, const ptx::Placement& placement) co
   return is_written;
 }
 
+bool FlowGraph::is_in_merge_register(const ptx::Placement* placement) const {
+  return placement != nullptr && placement->pieces.size() == 1 &&
+         merge_registers_.contains(placement->pieces[0].symbol);
+}
+
+bool FlowGraph::reads_merge_register(uint32_t instruction) const {
+  if (instruction >= body_.instructions.size() || !is_copy(body_.instructions[instruction])) return false;
+  const ptx::Operand& source = body_.instructions[instruction].operands[1];
+  return source.kind == Kind::reg && merge_registers_.contains(body_.registers[source.index].name);
+}
+
+std::optional<ptx::Placement> FlowGraph::being_merged(const ptx::SourceObject& object, uint32_t instruction) const {
+  uint32_t begin = instruction, end = instruction;
+  while (reads_merge_register(end)) ++end;
+  if (end == instruction) return std::nullopt;
+  while (begin > 0 && reads_merge_register(begin - 1)) --begin;
+  // The list tells of the new value only after all such reads.
+  const ptx::Placement* next = placement_at(object, end);
+  for (uint32_t at = begin; at < end && next != nullptr && next->pieces.size() == 1; ++at) {
+    if (!writes(at, *next)) continue;
+    ptx::Placement merged = *next;
+    if (at >= instruction) merged.pieces[0].symbol = body_.registers[body_.instructions[at].operands[1].index].name;
+    return merged;
+  }
+  return std::nullopt;
+}
+
 const ptx::Placement* FlowGraph::assigned_before(const ptx::SourceObject& object, uint32_t instruction) const {
   const ptx::Placement* now = placement_at(object, instruction);
   if (instruction == 0) return now;
-  if (now != placement_at(object, instruction - 1)) return now != nullptr ? now : &kNowhere;
+  const ptx::Placement* before = placement_at(object, instruction - 1);
+  if (is_in_merge_register(now != nullptr ? now : before)) return nullptr;
+  if (now != before) return now != nullptr ? now : &kNowhere;
   // Neighbouring ranges that name one register are merged, which hides the second assignment.
   return now != nullptr && writes(instruction - 1, *now) ? now : nullptr;
 }
 
 Whereabouts FlowGraph::whereabouts(const ptx::SourceObject& object, uint32_t instruction) const {
   if (object.placements.empty() || instruction >= body_.instructions.size()) return {.is_optimised_out = true};
-  if (object.placements[0].range.end == ptx::InstructionRange{}.end) return {{object.placements.data()}};
+  if (object.placements[0].range.end == ptx::InstructionRange{}.end) return {{object.placements[0]}};
+  if (auto merged = being_merged(object, instruction)) return {{std::move(*merged)}};
 
   std::map<uint32_t, const ptx::Placement*, std::greater<>> assignments;
   std::vector<bool> is_seen(body_.instructions.size());
@@ -86,7 +125,7 @@ Whereabouts FlowGraph::whereabouts(const ptx::SourceObject& object, uint32_t ins
   for (const auto& [at, placement] : assignments) {
     if (placement->pieces.empty()) return {.is_optimised_out = true};
     found.is_ordered = found.is_ordered && !is_in_loop(at);
-    found.candidates.push_back(placement);
+    found.candidates.push_back(*placement);
   }
   return found;
 }

@@ -125,10 +125,10 @@ std::optional<Interval> IndexBounds::of_name(std::string_view name, const Box& b
   const auto variable = std::ranges::find(variables, name, [](const auto& each) -> auto& { return each.object->name; });
   if (variable == variables.end()) return special_in(name, launch_, box);
   const auto& [places, is_optimised_out, is_ordered] = variable->whereabouts;
-  if (is_optimised_out || places.size() != 1 || places[0]->pieces.size() != 1 ||
+  if (is_optimised_out || places.size() != 1 || places[0].pieces.size() != 1 ||
       !is_plain_integer(*values::stripped(variable->object->type)))
     return std::nullopt;
-  const ptx::Piece& piece = places[0]->pieces.front();
+  const ptx::Piece& piece = places[0].pieces.front();
   if (piece.kind == ptx::Piece::Kind::reg) {
     const std::optional<uint32_t> index = scope_.find_register(piece.symbol);
     return index ? of_register(*index, box) : std::nullopt;

@@ -199,6 +199,27 @@ TEST_F(Values, AVariableThatIsNoLongerUsedFollowsThePathTaken) {
   EXPECT_EQ(print("last"), "2");
 }
 
+TEST_F(Values, AVariableStaysInItsOwnRegisterWhenItsValueIsMergedWithAnothers) {
+  go_to("pick");
+  print("(first = 1) + (second = 2)");
+  for (const ptx::Register& each : scope.body().registers) {
+    if (print(each.name) == "<uninitialised>") print(each.name + " = 77");
+  }
+  go_to("picked");
+  expect({{"first", "1"}, {"second", "2"}});
+}
+
+TEST_F(Values, AVariableThatPathsMergeInALoopIsKnownAtTheNextLine) {
+  // Each register gets a value of its own, so that no two candidates agree.
+  for (uint32_t i = 0; i < scope.body().registers.size(); ++i) thread.write_register(i, i);
+  go_to("merged");
+  const auto merge = std::ranges::find_if(scope.body().instructions, [&](const ptx::Instruction& each) {
+    return each.opcode == "mov" && each.location &&
+           scope.body().locations[*each.location].line == line_marked("merged");
+  });
+  EXPECT_EQ(print("sum"), std::to_string(merge->operands[1].index));
+}
+
 TEST_F(Values, EachFrameHasItsOwnScope) {
   print("x = 1");
   go_to("loop");

@@ -23,10 +23,15 @@ inline const ptx::Module& module_with_lines() {
   return kModule;
 }
 
-/// At the first instruction of the line that ends in `// MARK`.
-inline Scope scope_at(const ptx::Module& module, const std::string& mark, unsigned depth = 0) {
+/// The line that ends in `// MARK`.
+inline uint32_t line_marked(const std::string& mark) {
   static const std::string kSource = contents_of_file(WARPSAN_SOURCE_DIR "/tests/unit/values/variables.cu");
-  const auto line = 1 + std::ranges::count(kSource.substr(0, kSource.find("// " + mark + "\n")), '\n');
+  return 1 + std::ranges::count(kSource.substr(0, kSource.find("// " + mark + "\n")), '\n');
+}
+
+/// At that line's first instruction.
+inline Scope scope_at(const ptx::Module& module, const std::string& mark, unsigned depth = 0) {
+  const uint32_t line = line_marked(mark);
   for (const ptx::Function& function : module.functions()) {
     const ptx::Body& body = module.body(function);
     for (uint32_t i = 0; i < body.instructions.size(); ++i) {

@@ -69,7 +69,12 @@ __global__ void kernel(const float* data, int n) {
     last = spill[2];
     spill[3] = last;  // chosen
   }
+  int first = spill[5], second = spill[6];
+  spill[7] = n < 9 ? first : second;  // pick
+  int sum = 0;                        // picked
   for (int i = 0; i < n; ++i) {
+    if (spill[i] > 0) sum += i;
+    spill[i] = sum;  // merged
     int x = twice(i + 1, out);
     tile[0][i] = x;  // loop
   }
