@@ -13,7 +13,7 @@ PYTEST := $(PYTHON) -m pytest -n $(JOBS)
 files = git ls-files -z --cached --others --exclude-standard -- $(1) | xargs -0 -r
 CXX_FILES := $(call files,'*.cpp' '*.h')
 
-.PHONY: all setup configure demo test fuzz packaging-tools install packages snapshots bench lint format clean
+.PHONY: all setup configure demo test test-asan test-tsan fuzz packaging-tools install packages snapshots bench lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -43,10 +43,15 @@ configure-%: setup
 	@scripts/setup.sh test sanitize
 	@CXX=clang++-19 cmake -B build/$* --log-level=WARNING $(CONFIGURATION) -DWARPSAN_SANITIZE=$(SANITIZE_$*)
 
+test-asan test-tsan: test-%: configure-%
+	cmake --build build/$* -j $(JOBS) --target all unit_tests coverage
+	ctest --test-dir build/$*/tests/unit -j $(JOBS) --output-on-failure --no-tests=error
+	WARPSAN_BUILD=build/$* $(PYTEST) $(ARGS)
+
 FUZZ_SECONDS ?= 1800
 fuzz: configure-asan
 	cmake --build build/asan -j $(JOBS) --target $(if $(FUZZ),$(FUZZ:=_fuzzer),fuzzers)
-	$(PYTHON) tests/fuzz/run.py build/asan $(FUZZ_SECONDS) $(FUZZ)
+	$(PYTHON) tests/fuzz/run_fuzzers.py build/asan $(FUZZ_SECONDS) $(FUZZ)
 
 packaging-tools:
 	@scripts/setup.sh packaging

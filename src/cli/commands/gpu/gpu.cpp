@@ -177,6 +177,7 @@ class GpuRun {
 
 int run_and_report(const CommandLine& line, report::Report& report, report::Sources& sources) {
   check_options(line);
+  survive_being_killed();
   Run run = GpuRun(line, require_gpu()).run(sources);
   report = std::move(run.report);
   return run.status;

@@ -1,4 +1,4 @@
-"""Runs fuzz targets, one after another: run.py BUILD SECONDS [NAME...]. docs/testing.md says more."""
+"""Runs fuzz targets, one after another: run_fuzzers.py BUILD SECONDS [NAME...]. docs/testing.md says more."""
 
 import re
 import shutil
