@@ -17,6 +17,7 @@ struct Allocation {
   std::byte* data = nullptr;  ///< Where warpsan keeps the bytes. Null once freed.
   findings::Object object;    ///< Kind, size, device and history.
   std::atomic<bool> live = true;
+  bool is_read_only = false;  ///< Host memory that was registered so, or that the host cannot write either.
   Definedness defined;
   /// A bit for each other device that may use it, if its pool decides that in place of peer access.
   std::shared_ptr<const uint64_t> pool_access;

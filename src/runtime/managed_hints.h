@@ -7,6 +7,8 @@
 #include <map>
 #include <utility>
 
+#include "support/page.h"
+
 namespace warpsan::runtime {
 
 /// What the program has said about the pages of a managed allocation. It is only kept, to be read back.
@@ -41,8 +43,6 @@ class ManagedHints {
   }
 
  private:
-  static constexpr uint64_t kPage = 4096;
-
   std::map<uint64_t, Hints>::iterator split_at(uint64_t page) {
     return runs_.try_emplace(page, std::prev(runs_.upper_bound(page))->second).first;
   }

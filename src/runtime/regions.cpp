@@ -52,6 +52,10 @@ class SideCheck {
     if (region_.allocation) {
       const uint64_t available = region_.allocation->address + region_.allocation->size() - region_.address;
       if (evidence_.bytes > available) fail(Problem::past_end, available);
+      if (region_.allocation->is_read_only && !evidence_.is_source) {
+        call_.require(accessible_bytes(region_.address, evidence_.bytes, true) == evidence_.bytes,
+                      "dst (read-only memory)", static_cast<int64_t>(region_.address));
+      }
     } else if (needs_device || call_.runtime().memory.reserves(region_.address) ||
                accessible_bytes(region_.address, 1, !evidence_.is_source) == 0) {
       fail_for_pointer(needs_device);

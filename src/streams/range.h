@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace warpsan::streams {
+#include "support/page.h"
 
-inline constexpr uint64_t kPage = 4096;
+namespace warpsan::streams {
 
 /// From `begin` up to `end`.
 struct Range {

@@ -75,7 +75,8 @@ Verdict judge_global(Warp& warp, const LaneAccess& access) {
     return {target, Problem::other_device, Trap::illegal_address};
   if (outside != 0) return {target, Problem::out_of_bounds, outside > kDevicePage ? Trap::illegal_address : Trap::none};
   const bool is_constant = object.kind == ObjectKind::constant_variable || object.kind == ObjectKind::kernel_parameter;
-  if (is_constant && access.kind != AccessKind::read) return {target, Problem::read_only};
+  if ((is_constant || region->allocation->is_read_only) && access.kind != AccessKind::read)
+    return {target, Problem::read_only};
   return {target};
 }
 

@@ -181,6 +181,8 @@ class Explainer {
   void read_only() {
     invalid_address(fmt::format("{} {}, which kernels may only read", action(), target()));
     out_.on_a_gpu = "the result is undefined: the launch may fail, and other threads may go on reading the old value";
+    if (access_.object && access_.object->kind == ObjectKind::registered)
+      return help("register memory that the host can write, without `cudaHostRegisterReadOnly`");
     help(
         "set constant memory from the host with cudaMemcpyToSymbol. Data that a kernel changes belongs in a "
         "`__device__` variable or in memory from cudaMalloc");

@@ -12,8 +12,6 @@
 namespace warpsan::runtime {
 namespace {
 
-using streams::kPage;
-
 constexpr greg_t kTrapFlag = 0x100;
 
 /// The pages that are open for one instruction of this thread. A string move can span four.

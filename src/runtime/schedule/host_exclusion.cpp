@@ -92,7 +92,7 @@ void HostExclusion::settle() {
   for (Buffer& buffer : buffers_ | std::views::values) {
     const bool is_held = std::ranges::any_of(pending_, [&](const auto& entry) { return holds(entry.second, buffer); });
     if (std::exchange(buffer.is_closed, is_held) == is_held) continue;
-    const streams::Range pages = buffer.bytes.in_units(streams::kPage);
+    const streams::Range pages = buffer.bytes.in_units(kPage);
     if (is_held) {
       guard_.close(pages);
     } else {

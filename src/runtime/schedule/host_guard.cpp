@@ -11,7 +11,6 @@
 namespace warpsan::runtime {
 namespace {
 
-using streams::kPage;
 using streams::kSegment;
 using streams::kSegmentPages;
 using streams::PageMask;

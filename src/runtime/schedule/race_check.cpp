@@ -15,7 +15,6 @@ namespace {
 
 using findings::StreamInfo;
 using streams::Footprint;
-using streams::kPage;
 using streams::Order;
 using streams::Pending;
 using streams::Range;

@@ -45,8 +45,8 @@ void UnwrittenEnds::after_launch(const std::shared_ptr<memory::Allocation>& allo
   ++end.launches;
   end.offset = memory::unwritten_end(*allocation);
   if (end.offset != 0 && allocation->size() - end.offset < kShortestEnd) return;
-  end.closed = streams::Range{allocation->address + end.offset, allocation->address + allocation->size()}.in_units(
-      streams::kPage);
+  end.closed =
+      streams::Range{allocation->address + end.offset, allocation->address + allocation->size()}.in_units(kPage);
   guard_.close(end.closed);
 }
 
@@ -54,7 +54,7 @@ bool UnwrittenEnds::host_accessed(Call& call, uint64_t address, bool writes, con
   const auto above = ends_.upper_bound(address);
   if (above == ends_.begin()) return false;
   End& end = std::prev(above)->second;
-  const uint64_t page = address / streams::kPage;
+  const uint64_t page = address / kPage;
   if (page < end.closed.begin || page >= end.closed.end) return false;
   memory::Allocation& allocation = *end.allocation;
   const uint64_t offset = address - allocation.address;
