@@ -1,11 +1,13 @@
 """`warpsan debug`, driven as a script would drive it, and on a terminal."""
 
+import itertools
 import os
 import pty
 import re
 import select
 import signal
 import subprocess
+import time
 
 import pytest
 from harness import CASES, FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, bare, fits, nvcc, started, transcript
@@ -357,8 +359,9 @@ def test_kernels_of_a_child_process_stop_too():
     check(
         ["sh", "-c", f"{program()} calls; {program()} calls"],
         """
-        break fib if n == 5 && threadIdx.x == 5 -> Breakpoint 1: fib, ... (pending: ...)
-        run -> ... Breakpoint 1, fib at debugged.cu:{base}, block 0, thread 5 ...
+        break fib if n == 5 -> Breakpoint 1: fib, ... (pending: ...)
+        run -> ... Breakpoint 1, fib at debugged.cu:{base}, block 0, thread 5 (warp 0, lanes 5,11,...,29) ...
+        condition 1 n == 5 && threadIdx.x == 5
         continue -> ... result 6 ... Breakpoint 1, fib ...
         continue -> ... no errors in 2 kernel launches ...
         """,
@@ -377,6 +380,26 @@ def test_captured_launch_is_debugged_like_a_program(machine, tmp_path):  # noqa:
         continue -> error[out-of-bounds]... gather at ...mock_kernels.cu:3, block 3, thread 4 ...
         """,
     )
+
+
+def test_interrupt_shows_a_block_at_full_speed_and_a_new_breakpoint_starts_it_again():
+    with started([WARPSAN, "debug", program(), "endless"], cwd=SOURCE.parent) as process:
+
+        def answer(command, interrupts_after=None):
+            process.stdin.write(f"{command}\necho\n")
+            process.stdin.flush()
+            process.stdout.readline()
+            if interrupts_after:
+                time.sleep(interrupts_after)
+                process.send_signal(signal.SIGINT)
+            shown = "".join(itertools.takewhile(lambda line: line != f"{PROMPT}echo\n", process.stdout))
+            return shown + process.stdout.readline()
+
+        # An interrupt that comes before the launch stops it at its start.
+        assert any("runs at full speed" in answer("run", 0.2 * 2**attempt) for attempt in range(8))
+        assert int(answer("print round").removeprefix("$1 = ")) > 0
+        answer(f"break {LINE['endless']}")
+        assert fits("... Breakpoint 1, endless ... has started again...", answer("continue"))
 
 
 class Terminal:

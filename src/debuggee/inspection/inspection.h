@@ -25,10 +25,11 @@ class Inspection final : public Journal::Keeper {
     std::optional<Lead> lead;                  ///< Nothing else stops it on the way there.
     std::optional<findings::Finding> finding;  ///< To show there.
     bool is_replay = false;                    ///< Of a launch that has ended.
-    // For a run that is repeated because blocks at full speed have written what is watched.
+    // For a run that is repeated because blocks at full speed should have stopped.
     uint64_t first_news = 0;  ///< The user has seen the blocks before it.
     std::set<uint64_t> writers;
     bool may_scout = true;
+    std::vector<std::string> remarks;  ///< For the first stop.
   };
 
   /// The recipe must outlive it.
@@ -111,6 +112,7 @@ class Inspection final : public Journal::Keeper {
   /// Ends the search, and gives the stop that it was for.
   remote::Stopped arrive();
   void print_output();
+  void restart_for_breakpoints();
 
   Agent& agent_;
   const Recipe& recipe_;

@@ -34,6 +34,19 @@ remote::Stopped Inspection::arrive() {
   return stopped;
 }
 
+/// After an interrupt among blocks at full speed, which would pass a new breakpoint by.
+void Inspection::restart_for_breakpoints() {
+  if (again_ || !blocks_.all().empty() || !recipe_.is_repeatable) return;
+  uint64_t first = UINT64_MAX;
+  for (const engine::Worker& worker : grid().workers) {
+    for (const auto& block : worker.blocks()) {
+      if (breakpoints_.may_hit(block->position, block->position, launch().block)) first = std::min(first, block->index);
+    }
+  }
+  if (first != UINT64_MAX)
+    again_ = {.first_news = first, .remarks = {"the block has started again, so that it can stop"}};
+}
+
 void Inspection::stop(remote::Stopped stopped) {
   const bool is_at_finding = stopped.reason == Reason::finding || (here_ && purpose_.lead && !has_arrived_);
   has_arrived_ = true;
@@ -52,6 +65,7 @@ void Inspection::stop(remote::Stopped stopped) {
 
   standing_ = {};
   follow_plan();
+  restart_for_breakpoints();
   const bool can_stop_again = step_ || !breakpoints_.empty() || agent_.watches.are_any_awake();
   if (again_ || (purpose_.is_replay && !can_stop_again)) abandon();
 }
@@ -70,8 +84,8 @@ void Inspection::stop_in(remote::Stopped stopped, const findings::ThreadId& thre
     stopped.lanes = lane_bit(lane.number);
     if (lane.kept == nullptr) {
       remarks_.emplace_back(
-          "this block runs at full speed: it has lost some variables, and cannot step or stop at breakpoints; "
-          "`rewind` starts it again under the debugger");
+          "this block runs at full speed, and has only some of its variables; to step, set a breakpoint or `rewind`, "
+          "which both start it again");
     }
   } catch (const Error& error) {
     remarks_.emplace_back(error.what());

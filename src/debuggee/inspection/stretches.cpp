@@ -44,6 +44,7 @@ Inspection::Inspection(Agent& agent, const Recipe& recipe, Purpose purpose)
       stretch_end_(recipe.launch.first_block),
       is_one_stretch_(recipe.launch.cooperative || twin_->plain.traced_lines->polls_global_memory()) {
   journal = &journal_;
+  remarks_ = purpose_.remarks;
   wants_all_ = !twin_->can_be_repeated && launch().grid.volume() * launch().block.volume() <= kMostThreadsWithoutReplay;
   grid().workers.front().log.inspector = this;
   agent.watches.end_in_block(std::nullopt);
