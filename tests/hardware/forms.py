@@ -223,6 +223,10 @@ def video_forms() -> Iterator[str]:
         yield from forms(opcodes, *modifiers, "add", operands=f"$b32, $b32, {second}, $b32")
         yield from forms(opcodes, *modifiers, "add", operands=f"$b32, $b32.h1, {second}.b0, $b32")
         yield from forms(opcodes, *modifiers, operands=f"$b32.b2, $b32.b3, {second}.h0, $b32")
+    for sources in ("$b32, $b32, $b32", "$b32.h1, $b32.b2, $b32"):
+        yield from forms("vmad", types, "- po", SAT, "- shr7 shr15", operands=f"$b32, {sources}")
+    for sources in ("-$b32, $b32, $b32", "$b32.h0, -$b32.h1, $b32", "-$b32, -$b32, $b32", "$b32, $b32.b1, -$b32"):
+        yield from forms("vmad", types, SAT, "- shr15", operands=f"$b32, {sources}")
 
 
 def main() -> None:

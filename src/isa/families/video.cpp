@@ -1,5 +1,5 @@
 // PTX ISA, "Video Instructions", which CUDA's SIMD intrinsics such as __vabsdiffu4 compile to.
-// Left out, since no intrinsic uses them: vmad, SIMD forms that reorder the elements of their sources, and scalar forms
+// Left out, since no intrinsic uses them: SIMD forms that reorder the elements of their sources, and scalar forms
 // with .sat, .min or .max, on which GPUs and the manual disagree.
 #include "isa/form.h"
 #include "isa/lanewise.h"
@@ -74,6 +74,29 @@ uint32_t scalar(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
 
 uint32_t scalar_of_two(const Video& video, uint32_t a, uint32_t b) { return scalar(video, a, b, 0); }
 
+struct MultiplyAdd {
+  bool a_signed : 1 = false;
+  bool b_signed : 1 = false;
+  bool negates_product : 1 = false;
+  bool negates_c : 1 = false;
+  bool adds_one : 1 = false;
+  bool sat : 1 = false;
+  uint16_t shift : 4 = 0;
+  uint16_t a_selector : 3 = Selector::kWord;
+  uint16_t b_selector : 3 = Selector::kWord;
+};
+
+/// Unlike the manual, a GPU takes all three 32-bit operands as signed.
+uint32_t vmad(const MultiplyAdd& form, uint32_t a, uint32_t b, uint32_t c) {
+  const bool is_signed = form.a_signed || form.b_signed || form.negates_product || form.negates_c;
+  int64_t sum = static_cast<int32_t>(Selector{form.a_selector}.read(a, form.a_signed));
+  sum *= static_cast<int32_t>(Selector{form.b_selector}.read(b, form.b_signed));
+  if (form.negates_product) sum = -sum;
+  sum += Selector{}.read(form.negates_c ? ~c : c, true) + (form.adds_one || form.negates_c ? 1 : 0);
+  sum = is_signed ? sum >> form.shift : static_cast<int64_t>(static_cast<uint64_t>(sum) >> form.shift);
+  return static_cast<uint32_t>(form.sat ? saturate_to(sum, 32, is_signed) : sum);
+}
+
 /// vadd2, vadd4, vsub2, vsub4, vavrg2, vavrg4, vabsdiff2, vabsdiff4, vmin2, vmin4, vmax2, vmax4, vset2 and vset4
 template <unsigned kElements>
 uint32_t simd(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
@@ -136,6 +159,21 @@ Operation scalar_operation(Form& form, Primary primary) {
   return with_options(video, uniform(routine, Type::b32, has_third ? 3 : 2));
 }
 
+Operation decode_vmad(Form& form) {
+  const auto operands = form.operands();
+  if (operands.size() != 4) return {};
+  const auto a = scalar_selector(operands[1]);
+  const auto b = scalar_selector(operands[2]);
+  if (!a || !b) return {};
+  const Video video = take_video(form, Primary::add);
+  MultiplyAdd options{video.a_signed,      video.b_signed,  operands[1].negated != operands[2].negated,
+                      operands[3].negated, form.take("po"), form.take("sat")};
+  if (const auto scale = form.take_one_of({"shr7", "shr15"})) options.shift = *scale == 0 ? 7 : 15;
+  options.a_selector = *a;
+  options.b_selector = *b;
+  return with_options(options, uniform(lane_by_lane<vmad>(), Type::b32, 3));
+}
+
 /// From a mask such as .b310.
 unsigned elements_named(std::string_view mask) {
   if (mask.empty()) return 0xf;
@@ -168,17 +206,29 @@ Operation decode_video(Form& form) {
 }
 
 constexpr auto kDecoders = std::to_array<Decoder>({
-    {"vadd", decode_video<Primary::add>},          {"vadd2", decode_video<Primary::add>},
-    {"vadd4", decode_video<Primary::add>},         {"vsub", decode_video<Primary::sub>},
-    {"vsub2", decode_video<Primary::sub>},         {"vsub4", decode_video<Primary::sub>},
-    {"vabsdiff", decode_video<Primary::absdiff>},  {"vabsdiff2", decode_video<Primary::absdiff>},
-    {"vabsdiff4", decode_video<Primary::absdiff>}, {"vmin", decode_video<Primary::min>},
-    {"vmin2", decode_video<Primary::min>},         {"vmin4", decode_video<Primary::min>},
-    {"vmax", decode_video<Primary::max>},          {"vmax2", decode_video<Primary::max>},
-    {"vmax4", decode_video<Primary::max>},         {"vset", decode_video<Primary::set>},
-    {"vset2", decode_video<Primary::set>},         {"vset4", decode_video<Primary::set>},
-    {"vavrg2", decode_video<Primary::avrg>},       {"vavrg4", decode_video<Primary::avrg>},
-    {"vshl", decode_video<Primary::shl>},          {"vshr", decode_video<Primary::shr>},
+    {"vadd", decode_video<Primary::add>},
+    {"vadd2", decode_video<Primary::add>},
+    {"vadd4", decode_video<Primary::add>},
+    {"vsub", decode_video<Primary::sub>},
+    {"vsub2", decode_video<Primary::sub>},
+    {"vsub4", decode_video<Primary::sub>},
+    {"vabsdiff", decode_video<Primary::absdiff>},
+    {"vabsdiff2", decode_video<Primary::absdiff>},
+    {"vabsdiff4", decode_video<Primary::absdiff>},
+    {"vmin", decode_video<Primary::min>},
+    {"vmin2", decode_video<Primary::min>},
+    {"vmin4", decode_video<Primary::min>},
+    {"vmax", decode_video<Primary::max>},
+    {"vmax2", decode_video<Primary::max>},
+    {"vmax4", decode_video<Primary::max>},
+    {"vset", decode_video<Primary::set>},
+    {"vset2", decode_video<Primary::set>},
+    {"vset4", decode_video<Primary::set>},
+    {"vavrg2", decode_video<Primary::avrg>},
+    {"vavrg4", decode_video<Primary::avrg>},
+    {"vshl", decode_video<Primary::shl>},
+    {"vshr", decode_video<Primary::shr>},
+    {"vmad", decode_vmad},
 });
 
 }  // namespace
