@@ -24,6 +24,12 @@ bool steers(const Compute& compute, size_t source) {
   return compute.flow == BitFlow::moves && ((compute.control_sources >> source) & 1) != 0;
 }
 
+/// No bit of the result depends on a higher one. Compilers leave the high bits unset where a mask will drop them.
+bool only_carries(Compute::Algebra algebra) {
+  using enum Compute::Algebra;
+  return algebra == add || algebra == subtract || algebra == negate || algebra == multiply || algebra == multiply_add;
+}
+
 /// Of these lanes, those whose results are undefined in the same way as the first one's.
 LaneMask lanes_like_first(const Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const unsigned first = first_lane(lanes);
@@ -82,7 +88,8 @@ Outcome examine_lane(const Warp& warp, const Instruction& instruction, unsigned 
   if (any_undefined != 0 && !is_mixed && compute.flow == BitFlow::moves) {
     move_shadows(compute, outcome.bits);
   } else {
-    outcome.bits.fill(is_mixed ? kAllBits : any_undefined & ~decided);
+    const uint64_t spoilt = only_carries(compute.algebra) ? any_undefined | -any_undefined : kAllBits;
+    outcome.bits.fill(is_mixed ? spoilt : any_undefined & ~decided);
   }
   return outcome;
 }
