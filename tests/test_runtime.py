@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import FAILED, FOUND_ERRORS, TESTS, TOOLKIT, nvcc, warpsan
+from harness import FAILED, FOUND_ERRORS, TESTS, TOOLKIT, nvcc, recording, warpsan
 
 PROGRAMS = TESTS / "programs"
 CALLER, LIBRARY = PROGRAMS / "parts/caller.cu", PROGRAMS / "parts/library.cu"
@@ -24,6 +24,12 @@ def assert_unsupported(run, text):
 def test_answers_are_those_of_a_real_h100():
     run = warpsan("--device", "h100", nvcc("-arch=sm_90", "-std=c++17", TESTS / "hardware/runtime_probe.cu"))
     assert run.stdout.splitlines() == (TESTS / "hardware/runtime_probe.h100.txt").read_text().splitlines()
+    assert "unsupported" not in run.kinds()
+
+
+def test_limits_are_those_of_a_real_gpu():
+    run = warpsan("--device", "h100", nvcc("-arch=sm_90", "-std=c++17", TESTS / "hardware/limits_probe.cu"))
+    assert run.stdout.splitlines() == recording("limits_probe")
     assert "unsupported" not in run.kinds()
 
 
@@ -52,7 +58,8 @@ MISTAKES = [
     ("use_after_fork", "lifecycle", "forked after its parent had used CUDA"),
     ("failure_in_a_loop", "api-error", "names device 2, but the devices are 0 to 1"),
     ("graph_moved_into_itself", "api-error", "form a cycle"),
-    ("null_kernel_handle", "api-error", "a null pointer for `kernelPtr`"),
+    ("graph_of_unloaded_kernel", "lifecycle", "a library that was already unloaded"),
+    ("null_kernel_handle", "api-error", "a null pointer for `handle`"),
     ("null_graph_attribute", "api-error", "a null pointer for `value`"),
 ]
 
@@ -75,6 +82,10 @@ def test_mistake_is_one_error_that_names_its_function(name, kind, text):
 def test_what_works_on_a_gpu_is_a_warning(name, kind):
     run = make_mistake(name)
     assert (run.status, run.kinds(), run.kinds("warning")) == (0, [kind], [kind]), run.stderr
+
+
+def test_a_copy_of_garbage_size_stops_at_the_end_of_its_buffers():
+    assert make_mistake("garbage_height").kinds() == ["bad-copy"]
 
 
 def test_programs_own_fault_handler_still_runs():

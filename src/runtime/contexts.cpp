@@ -30,7 +30,7 @@ constinit thread_local Context* current = nullptr;
 
 void reset_device(Call& call, int ordinal) {
   Runtime& runtime = call.runtime();
-  const Device& old = call.device_at(ordinal);
+  Device& old = call.device_at(ordinal);
   const findings::Origin origin = call.origin();
   for (const auto& allocation : runtime.memory.live_allocations()) {
     if (allocation->object.device == ordinal && !is_reservation(allocation->object))
@@ -42,6 +42,7 @@ void reset_device(Call& call, int ordinal) {
   runtime.events.destroy_all(ordinal, origin);
   runtime.pools.destroy_all(ordinal, origin);
   for (const auto& other : runtime.devices) other->state.peers &= ~(uint64_t{1} << ordinal);
+  while (!old.binaries.empty()) retire_binary(old, old.binaries.begin()->first);
 
   auto fresh = std::make_unique<Device>(ordinal, old.profile);
   // After a trap, only a new process gets the device back (observed).

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 
 #include "device/compatibility.h"
 #include "engine/system_call.h"
@@ -180,17 +181,34 @@ std::shared_ptr<memory::Allocation> find_variable(Call& call, Device& device, co
                                                       .pointer = describe_pointer(call, address_of(host_symbol))});
 }
 
+void retire_binary(Device& device, const Binary* binary) {
+  struct Retired {
+    LoadedBinary code;
+    std::vector<std::weak_ptr<Function>> users;
+  };
+  static auto& kept = *new std::list<Retired>;
+  Retired& retired = kept.emplace_back(Retired{std::move(device.binaries.extract(binary).mapped())});
+  std::erase_if(device.functions, [&](const auto& entry) {
+    if (entry.second->binary != binary) return false;
+    entry.second->binary = nullptr;
+    retired.users.push_back(entry.second);
+    return true;
+  });
+  kept.remove_if(
+      [](const Retired& each) { return std::ranges::all_of(each.users, &std::weak_ptr<Function>::expired); });
+}
+
 void unload_binary(Runtime& runtime, const Binary& binary, const findings::Origin& origin) {
   for (const auto& device : runtime.devices) {
-    const auto loaded = device->binaries.extract(&binary);
-    if (!loaded) continue;
-    std::erase_if(device->functions, [&](const auto& entry) { return entry.second->binary == &binary; });
-    for (const auto& module : loaded.mapped().modules) {
+    const auto loaded = device->binaries.find(&binary);
+    if (loaded == device->binaries.end()) continue;
+    for (const auto& module : loaded->second.modules) {
       for (const ptx::Variable& declared : module->variables()) {
-        const auto variable = loaded.mapped().program->find_variable(declared.name);
+        const auto variable = loaded->second.program->find_variable(declared.name);
         if (variable) release(runtime, *variable, origin);
       }
     }
+    retire_binary(*device, &binary);
   }
   const auto is_its_symbol = [&](const auto& entry) { return entry.second.binary == &binary; };
   std::erase_if(runtime.registry.kernels, is_its_symbol);

@@ -12,6 +12,8 @@ LoadedBinary& load_binary(Call& call, Device& device, const Binary& binary, cons
 const std::shared_ptr<Function>& find_function(Call& call, Device& device, const void* host_stub);
 std::shared_ptr<memory::Allocation> find_variable(Call& call, Device& device, const void* host_symbol);
 
+/// Takes a binary off one device. Graphs may still hold its functions, whose `binary` becomes null.
+void retire_binary(Device& device, const Binary* binary);
 /// Takes a binary off every device, with its variables, and out of the registry.
 void unload_binary(Runtime& runtime, const Binary& binary, const findings::Origin& origin);
 

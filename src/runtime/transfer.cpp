@@ -79,9 +79,13 @@ void fill_row(const Row& to, const Fill& fill, unsigned workers) {
   if (to.allocation != nullptr) to.allocation->defined.define(to.address - to.allocation->address, bytes);
 }
 
-void for_each_row(const Extent& extent, const auto& visit) {
+/// Stops at the end of a host buffer that is too short, since the extent may be any garbage.
+void for_each_row(const Region& to, const Extent& extent, const auto& visit) {
   for (uint64_t slice = 0; slice < extent.depth; ++slice) {
-    for (uint64_t row = 0; row < extent.height; ++row) visit(row, slice);
+    for (uint64_t row = 0; row < extent.height; ++row) {
+      if (Row(to, row, slice).room == 0) return;
+      visit(row, slice);
+    }
   }
 }
 
@@ -89,14 +93,15 @@ void for_each_row(const Extent& extent, const auto& visit) {
 
 std::optional<findings::UndefinedUse> transfer(const Copy& copy, unsigned workers) {
   memory::DefinednessCopy definedness;
-  for_each_row(copy.extent, [&](uint64_t row, uint64_t slice) {
+  for_each_row(copy.to, copy.extent, [&](uint64_t row, uint64_t slice) {
     copy_row({copy.to, row, slice}, {copy.from, row, slice}, copy.extent.width, workers, definedness);
   });
   return definedness.finish();
 }
 
 void transfer(const Fill& fill, unsigned workers) {
-  for_each_row(fill.extent, [&](uint64_t row, uint64_t slice) { fill_row({fill.to, row, slice}, fill, workers); });
+  for_each_row(fill.to, fill.extent,
+               [&](uint64_t row, uint64_t slice) { fill_row({fill.to, row, slice}, fill, workers); });
   if (fill.to.allocation) fill.to.allocation->defined.refresh();
 }
 

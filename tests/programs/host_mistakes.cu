@@ -171,6 +171,27 @@ void graph_moved_into_itself() {
   cudaGraphDestroy(graph);
 }
 
+void graph_of_unloaded_kernel() {
+  cudaLibrary_t library;
+  cudaKernel_t kernel;
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  cudaGraphExec_t executable;
+  cudaLibraryLoadData(&library, ".version 8.0\n.target sm_90\n.address_size 64\n.entry idle() { ret; }", {}, {}, 0, {}, {}, 0);
+  cudaLibraryGetKernel(&kernel, library, "idle");
+  cudaGraphCreate(&graph, 0);
+  const cudaKernelNodeParams launch{kernel};
+  cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
+  cudaGraphInstantiate(&executable, graph);
+  cudaLibraryUnload(library);
+  cudaGraphLaunch(executable, nullptr);
+}
+
+void garbage_height() {
+  static char to[64], from[64];
+  cudaMemcpy2D(to, 8, from, 8, 8, size_t{1} << 50, cudaMemcpyHostToHost);
+}
+
 void null_kernel_handle() { cudaGetKernel(nullptr, reinterpret_cast<void*>(null_kernel_handle)); }
 
 void null_graph_attribute() { cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemHigh, nullptr); }
@@ -208,6 +229,6 @@ int main(int, char** arguments) {
       MISTAKE(event_destroyed_twice), MISTAKE(stream_of_other_device), MISTAKE(use_after_fork),
       MISTAKE(failure_in_a_loop),     MISTAKE(unsupported_call),       MISTAKE(leaks_through_one_helper),
       MISTAKE(leaks_on_one_line),     MISTAKE(graph_moved_into_itself), MISTAKE(null_kernel_handle),
-      MISTAKE(null_graph_attribute)};
+      MISTAKE(null_graph_attribute),  MISTAKE(graph_of_unloaded_kernel), MISTAKE(garbage_height)};
   mistakes.at(arguments[1])();
 }

@@ -28,6 +28,7 @@ struct SystemFunction {
 constexpr auto kSystemFunctions = std::to_array<SystemFunction>({
     {"vprintf", SystemCall::Function::printf, 2},
     {"malloc", SystemCall::Function::malloc, 1},
+    {"__cuda_syscall_aligned_malloc", SystemCall::Function::malloc, 2},  // Every block starts a page.
     {"free", SystemCall::Function::free, 1},
     {"__assertfail", SystemCall::Function::assert_fail, 5},
 });

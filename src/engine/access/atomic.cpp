@@ -58,7 +58,7 @@ T combine(T old, T b, T c, bool in_global_memory) {
   if constexpr (kType == Type::f32) {
     const auto x = std::bit_cast<float>(old);
     const auto y = std::bit_cast<float>(b);
-    return std::bit_cast<T>(in_global_memory ? isa::flushed(isa::flushed(x) + isa::flushed(y)) : x + y);
+    return std::bit_cast<T>(isa::canonical(in_global_memory ? isa::flushed(isa::flushed(x) + isa::flushed(y)) : x + y));
   }
   const bool is_less = kType == Type::s64 ? static_cast<Signed>(b) < static_cast<Signed>(old) : b < old;
   switch (kOp) {

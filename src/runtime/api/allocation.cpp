@@ -80,7 +80,14 @@ void cudaFreeHost(Call& call, void* pointer) {
 }
 
 void require_unregistered(Call& call, uint64_t start, uint64_t size) {
-  for (const uint64_t address : {start, start + size - 1}) {
+  std::vector<uint64_t> addresses{start, start + size - 1};
+  if (call.runtime().schedule->races.may_be_registered({start, start + size})) {
+    for (const auto& other : call.runtime().memory.live_allocations()) {
+      if (other->object.kind == ObjectKind::registered && other->address - start < size)
+        addresses.push_back(other->address);
+    }
+  }
+  for (const uint64_t address : addresses) {
     const auto known = find_whole(call.runtime(), address);
     if (!known) continue;
     const bool is_registered = known->object.kind == ObjectKind::registered;

@@ -83,7 +83,9 @@ uint64_t& other_limit(Call& call, Device& device, cudaLimit limit) {
   }
   const auto found = device.other_limits.find(limit);
   if (found != device.other_limits.end()) return found->second;
-  call.fail(cudaErrorUnsupportedLimit, FailedCall{.argument = "limit", .value = limit, .is_probe = true});
+  constexpr unsigned kLastKnown = 9;  // The driver's CU_LIMIT_CIG_SHMEM_FALLBACK_ENABLED.
+  call.fail(limit <= kLastKnown ? cudaErrorUnsupportedLimit : cudaErrorInvalidValue,
+            FailedCall{.argument = "limit", .value = limit, .is_probe = true});
 }
 
 void cudaDeviceGetLimit(Call& call, size_t* value, cudaLimit limit) {
@@ -136,7 +138,11 @@ void cudaDeviceGetCacheConfig(Call& call, cudaFuncCache* preference) {
 }
 
 // Since Maxwell the banks are four bytes wide, whatever is asked for.
-void cudaDeviceSetSharedMemConfig(Call& call, unsigned /*config*/) { call.device(); }
+void cudaDeviceSetSharedMemConfig(Call& call, unsigned config) {
+  call.device();
+  call.require_at_most(cudaSharedMemBankSizeEightByte, "config", config);
+}
+
 void cudaDeviceGetSharedMemConfig(Call& call, unsigned* config) { call.deref(config, "pConfig") = 1; }
 
 // There is no profiler to start and no cache to reset.

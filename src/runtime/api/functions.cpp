@@ -4,9 +4,12 @@
 #include "runtime/contexts.h"
 #include "runtime/launch_rules.h"
 #include "runtime/loading.h"
+#include "support/align.h"
 
 namespace warpsan::runtime {
 namespace {
+
+constexpr uint64_t kSharedUnit = 128;
 
 Function& function_of(Call& call, const void* kernel) { return *find_function(call, call.device(), kernel); }
 
@@ -59,16 +62,21 @@ void cudaKernelSetAttributeForDevice(Call& call, const void* kernel, cudaFuncAtt
 }
 
 /// A function's handle is the address of its stub, as a kernel's is.
-void cudaGetFuncBySymbol(Call& call, const void** function, const void* kernel) {
+void get_handle(Call& call, const void** handle, const void* kernel) {
+  const void*& result = call.deref(handle, "handle");
   if (!call.runtime().registry.kernels.contains(kernel)) {
     call.fail(cudaErrorInvalidDeviceFunction,
               findings::FailedCall{.problem = findings::FailedCall::Problem::not_a_kernel});
   }
-  call.deref(function, "functionPtr") = kernel;
+  result = kernel;
 }
 
 /// The cache split and the bank size only tune speed.
-void take_hint(Call& call, const void* kernel, int /*preference*/) { function_of(call, kernel); }
+template <unsigned kLast>
+void take_hint(Call& call, const void* kernel, unsigned config) {
+  function_of(call, kernel);
+  call.require_at_most(kLast, "config", config);
+}
 
 void cudaFuncGetName(Call& call, const char** name, const void* kernel) {
   call.deref(name, "name") = info(*function_of(call, kernel).kernel).name.c_str();
@@ -85,21 +93,41 @@ void cudaFuncGetParamInfo(Call& call, const void* kernel, size_t index, size_t* 
   if (size != nullptr) *size = parameters[index].size;
 }
 
+/// The share that a kernel prefers is rounded up to a size that the device offers, and to room for one block.
+uint32_t blocks_in_carveout(const device::Profile& profile, const Function& function, uint64_t dynamic_shared_bytes) {
+  constexpr std::array<uint64_t, 9> kKibibytes{8, 16, 32, 64, 100, 132, 164, 196, 228};
+  const uint64_t own = info(*function.kernel).static_shared_bytes + dynamic_shared_bytes;
+  const uint64_t each = align_up(own + profile.limits.shared_reserved_per_block, kSharedUnit);
+  if (function.shared_carveout == cudaSharedmemCarveoutDefault || profile.capability < 70 || each == 0)
+    return UINT32_MAX;
+  const uint64_t least = profile.capability == 75 ? kKibibytes[2] << 10 : 0;
+  const uint64_t wanted =
+      std::max<uint64_t>({profile.limits.shared_per_multiprocessor * function.shared_carveout / 100, each, least});
+  const auto* size = std::ranges::lower_bound(kKibibytes, divide_up(wanted, 1024));
+  return size != kKibibytes.end() ? (*size << 10) / each : UINT32_MAX;
+}
+
 void max_active_blocks(Call& call, int* blocks, const void* kernel, int threads, size_t dynamic_shared_bytes) {
   const Function& function = function_of(call, kernel);
   call.require(threads > 0, "blockSize", threads);
   call.deref(blocks, "numBlocks") =
-      static_cast<int>(blocks_per_multiprocessor(call.device(), function, threads, dynamic_shared_bytes));
+      static_cast<int>(std::min(blocks_per_multiprocessor(call.device(), function, threads, dynamic_shared_bytes),
+                                blocks_in_carveout(call.device().profile, function, dynamic_shared_bytes)));
+}
+
+void max_active_blocks_with_flags(Call& call, int* blocks, const void* kernel, int threads, size_t dynamic_shared_bytes,
+                                  unsigned flags) {
+  call.require_at_most(cudaOccupancyDisableCachingOverride, "flags", flags);
+  max_active_blocks(call, blocks, kernel, threads, dynamic_shared_bytes);
 }
 
 /// Like a GPU's driver, this leaves out the shared memory that is reserved for each block (observed).
 void available_shared_memory(Call& call, size_t* bytes, const void* kernel, int blocks, int threads) {
-  constexpr uint64_t kUnit = 128;
   const Function& function = function_of(call, kernel);
   call.require(threads > 0, "blockSize", threads);
   call.require(blocks > 0, "numBlocks", blocks);
   call.require_at_most(blocks_per_multiprocessor(call.device(), function, threads, 0), "numBlocks", blocks);
-  const uint64_t share = call.device().profile.limits.shared_per_multiprocessor / blocks / kUnit * kUnit;
+  const uint64_t share = call.device().profile.limits.shared_per_multiprocessor / blocks / kSharedUnit * kSharedUnit;
   call.deref(bytes, "dynamicSmemSize") =
       std::min(function.max_dynamic_shared_bytes, share - info(*function.kernel).static_shared_bytes);
 }
@@ -107,18 +135,18 @@ void available_shared_memory(Call& call, size_t* bytes, const void* kernel, int 
 }  // namespace
 
 EntryPoints function_entry_points() {
-  const EntryPoint occupancy = entry<"cudaOccupancyMaxActiveBlocksPerMultiprocessor", max_active_blocks>();
   return {
       WARPSAN_ENTRY(cudaFuncGetAttributes),
       WARPSAN_ENTRY(cudaFuncSetAttribute),
       WARPSAN_ENTRY(cudaKernelSetAttributeForDevice),
-      WARPSAN_ENTRY(cudaGetFuncBySymbol),
+      entry<"cudaGetFuncBySymbol", get_handle>(),
+      entry<"cudaGetKernel", get_handle>(),
       WARPSAN_ENTRY(cudaFuncGetName),
       WARPSAN_ENTRY(cudaFuncGetParamInfo),
-      entry<"cudaFuncSetCacheConfig", take_hint>(),
-      entry<"cudaFuncSetSharedMemConfig", take_hint>(),
-      occupancy,
-      occupancy.named("cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"),
+      entry<"cudaFuncSetCacheConfig", take_hint<cudaFuncCachePreferEqual>>(),
+      entry<"cudaFuncSetSharedMemConfig", take_hint<cudaSharedMemBankSizeEightByte>>(),
+      entry<"cudaOccupancyMaxActiveBlocksPerMultiprocessor", max_active_blocks>(),
+      entry<"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", max_active_blocks_with_flags>(),
       entry<"cudaOccupancyAvailableDynamicSMemPerBlock", available_shared_memory>(),
   };
 }

@@ -131,12 +131,6 @@ cudaError_t get_kernel(const void** handle, const void* host_stub) {
   return cudaSuccess;
 }
 
-void cudaGetKernel(Call& call, const void** handle, const void* host_stub) {
-  const void*& result = call.deref(handle, "kernelPtr");
-  find_function(call, call.device(), host_stub);
-  result = host_stub;
-}
-
 }  // namespace
 
 KernelLaunch checked_launch(Call& call, const void* kernel, KernelLaunch shape, const std::byte* const* arguments) {
@@ -152,7 +146,6 @@ EntryPoints launch_entry_points() {
       plain_entry("__cudaPushCallConfiguration", push_configuration),
       plain_entry("__cudaPopCallConfiguration", pop_configuration),
       plain_entry("__cudaGetKernel", get_kernel),
-      WARPSAN_ENTRY(cudaGetKernel),
       entry<"cudaLaunchKernel", launch_kernel<false>>(),
       entry<"cudaLaunchKernel", launch_kernel<false>>().named("__cudaLaunchKernel"),
       entry<"cudaLaunchCooperativeKernel", launch_kernel<true>>(),

@@ -112,6 +112,8 @@ void cudaMemSetMemPool(Call& call, const cudaMemLocation* location, int type, cu
 void cudaMemPoolCreate(Call& call, cudaMemPool_t* handle, const PoolProperties* properties) {
   const PoolProperties& wanted = call.deref(properties, "poolProps");
   cudaMemPool_t& result = call.deref(handle, "memPool");
+  constexpr int kAllHandleTypes = 0xf;
+  call.require((wanted.handle_types & ~kAllHandleTypes) == 0, "handleTypes", wanted.handle_types);
   Pool& pool = *create_pool(call, place_of(call, wanted.location, wanted.type));
   if (wanted.max_bytes != 0) pool.max_bytes = std::max(wanted.max_bytes, align_up(wanted.max_bytes, Reserve::kUnit));
   result = as_pointer<cudaMemPool_t>(pool.handle);

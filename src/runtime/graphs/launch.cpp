@@ -78,6 +78,17 @@ void queue_steps(JobList jobs, const LaunchPointer& launch, const Layout& layout
   for (const auto& leaf : leaves) jobs.await(own, leaf);
 }
 
+void require_loaded_kernels(Call& call, const Layout& layout) {
+  for (const Step& step : layout.steps) {
+    for (const Layout& body : step.bodies) require_loaded_kernels(call, body);
+    const Action& action = step.node->action;
+    const auto* kernel = action.work && step.node->is_enabled ? std::get_if<KernelLaunch>(&*action.work) : nullptr;
+    if (kernel == nullptr || kernel->function->binary != nullptr) continue;
+    call.fail(cudaErrorInvalidResourceHandle,
+              findings::BadLifecycle{.problem = findings::BadLifecycle::Problem::destroyed_handle, .noun = "kernel"});
+  }
+}
+
 }  // namespace
 
 void queue_graph(JobList jobs, const LaunchPointer& launch, const StreamPointer& stream) {
@@ -94,6 +105,7 @@ void queue_graph(JobList jobs, const LaunchPointer& launch, const StreamPointer&
 }
 
 void launch(Call& call, Executable& executable, Stream& stream) {
+  require_loaded_kernels(call, executable.plan->layout);
   claim_memory(call, executable);
   executable.plan->is_uploaded = true;
   const StreamPointer own = stream.shared_from_this();
