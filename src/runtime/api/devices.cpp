@@ -84,7 +84,7 @@ uint64_t& other_limit(Call& call, Device& device, cudaLimit limit) {
   const auto found = device.other_limits.find(limit);
   if (found != device.other_limits.end()) return found->second;
   constexpr unsigned kLastKnown = 9;  // The driver's CU_LIMIT_CIG_SHMEM_FALLBACK_ENABLED.
-  call.fail(limit <= kLastKnown ? cudaErrorUnsupportedLimit : cudaErrorInvalidValue,
+  call.fail(static_cast<unsigned>(limit) <= kLastKnown ? cudaErrorUnsupportedLimit : cudaErrorInvalidValue,
             FailedCall{.argument = "limit", .value = limit, .is_probe = true});
 }
 

@@ -101,7 +101,7 @@ uint32_t blocks_in_carveout(const device::Profile& profile, const Function& func
   if (function.shared_carveout == cudaSharedmemCarveoutDefault || profile.capability < 70 || each == 0)
     return UINT32_MAX;
   const uint64_t least = profile.capability == 75 ? kKibibytes[2] << 10 : 0;
-  const uint64_t wanted =
+  const auto wanted =
       std::max<uint64_t>({profile.limits.shared_per_multiprocessor * function.shared_carveout / 100, each, least});
   const auto* size = std::ranges::lower_bound(kKibibytes, divide_up(wanted, 1024));
   return size != kKibibytes.end() ? (*size << 10) / each : UINT32_MAX;
