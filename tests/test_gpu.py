@@ -112,6 +112,15 @@ def test_comparison_is_silent_until_results_differ(machine):
     assert run.says("1 on the GPU, 0 on the emulator")
 
 
+def test_cupti_is_found_in_the_toolkit_also_once_the_gpu_is_remembered(machine, tmp_path):
+    for path in ["dev/nvidiactl", "lib64/libcupti.so.13"]:
+        (tmp_path / path).parent.mkdir()
+        (tmp_path / path).symlink_to(machine["WARPSAN_CUPTI"])
+    places = dict.fromkeys(["WARPSAN_SYSROOT", "VIRTUAL_ENV", "XDG_CACHE_HOME"], str(tmp_path))
+    for _ in range(2):
+        assert warpsan("gpu", *job(), env=machine | places | {"WARPSAN_CUPTI": ""}).json["gpu_launches"] == 50
+
+
 def test_capture_is_private_and_needs_no_gpu(machine, tmp_path):
     path = tmp_path / "a fault.capture"
     path.write_text("old")

@@ -69,7 +69,7 @@ void run_hooks(const Function& function, const Call& call) {
 
 void on_call(void* /*user*/, Domain domain, uint32_t id, const CallbackData* data) {
   Thread& caller = thread;
-  if (caller.is_in_hook || id >= kMostFunctions) return;
+  if (caller.is_in_hook || (domain != Domain::driver && domain != Domain::runtime) || id >= kMostFunctions || data == nullptr || data->function == nullptr) return;
   const Function& function = function_for(domain, id, data->function);
   // The call in which warpsan was attached has an exit only.
   if (caller.depth == 0) caller.outermost = &function;

@@ -22,7 +22,7 @@ void wrap_compilers() {
 
 [[gnu::constructor]] void start() {
   wrap_compilers();
-  if (std::getenv("WARPSAN_INJECT_ONLY") == nullptr) attach();
+  attach();
   // Registered before main, so it runs after every destructor of the program and its libraries.
   on_exit(
       [](int /*status*/, void*) {

@@ -63,6 +63,7 @@ def on_gpu(name: str, *words: str | Path) -> Run:
 
 
 def verdict(name: str, is_right: bool, run: Run) -> bool:
+    is_right &= run.json["gpu_launches"] > 0 or bool(run.kinds()) or run.status == 0
     print(f"{'right' if is_right else 'WRONG'}  {name}: {run.kinds()}", flush=True)
     return is_right
 

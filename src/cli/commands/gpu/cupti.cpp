@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <glob.h>
 
-#include <span>
 #include <vector>
 
 #include "cli/failure.h"
@@ -16,6 +15,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kOldestMajor = 12;
+
+/// This call does not start the driver.
+int drivers_cuda() {
+  int version = 0;
+  void* function = dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL), "cuDriverGetVersion");
+  if (function != nullptr) reinterpret_cast<int (*)(int*)>(function)(&version);
+  return version;
+}
 
 bool can_be_loaded(const std::string& library) {
   void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
@@ -43,12 +50,12 @@ std::vector<std::string> matches_of(const fs::path& pattern) {
 
 }  // namespace
 
-std::string find_cupti(const fs::path& program, int cuda) {
+std::string find_cupti(const fs::path& program) {
   if (const std::string chosen(variable("WARPSAN_CUPTI")); !chosen.empty()) {
     if (!can_be_loaded(chosen)) throw Failure("WARPSAN_CUPTI names `{}`, which cannot be loaded as CUPTI", chosen);
     return fs::exists(chosen) ? fs::absolute(chosen).string() : chosen;
   }
-  for (int major = cuda / 1000; major >= kOldestMajor; --major) {
+  for (int major = drivers_cuda() / 1000; major >= kOldestMajor; --major) {
     const std::string name = fmt::format("libcupti.so.{}", major);
     for (const fs::path& root : roots_for(program)) {
       for (const std::string& path :

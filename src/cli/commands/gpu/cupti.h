@@ -5,7 +5,7 @@
 
 namespace warpsan::cli {
 
-/// What to give dlopen for a CUPTI that a driver for this version of CUDA supports. Throws Failure.
-std::string find_cupti(const std::filesystem::path& program, int cuda);
+/// What to give dlopen for a CUPTI that this machine's driver supports. Throws Failure.
+std::string find_cupti(const std::filesystem::path& program);
 
 }  // namespace warpsan::cli

@@ -35,11 +35,10 @@ void check_options(const CommandLine& line) {
   if (options.blocks && line.gpu.compares) throw Failure("--compare needs the whole of a launch: leave out --blocks");
 }
 
-/// Gives the version of CUDA that its driver supports.
-int require_gpu() {
+void require_gpu() {
   doctor::DriverAnswer answer = doctor::remembered_answer();
   if (answer.profile.empty()) answer = doctor::ask_driver();
-  if (!answer.profile.empty()) return answer.cuda;
+  if (!answer.profile.empty()) return;
   throw Failure("{}; `warpsan doctor` says more. Leave out `gpu`, and the emulator checks the program",
                 answer.error == doctor::DriverAnswer::kNoLibrary
                     ? "this machine has no NVIDIA driver, and so no GPU to run on"
@@ -80,8 +79,8 @@ std::optional<Fault> untraced_fault(const Transcript& transcript) {
 
 class GpuRun {
  public:
-  GpuRun(const CommandLine& line, int cuda) : line_(line), target_(line, Venue::gpu), options_(line.gpu) {
-    options_.cupti = find_cupti(target_.program(), cuda);
+  explicit GpuRun(const CommandLine& line) : line_(line), target_(line, Venue::gpu), options_(line.gpu) {
+    options_.cupti = find_cupti(target_.program());
     if (options_.compares && options_.checked.empty()) options_.checked = {{LaunchPattern::kAnyKernel}};
     if (line.capture_path) options_.capture_path = capture_.emplace(*line.capture_path).address();
     if (const std::string pools = lower_case(trimmed(variable("WARPSAN_POOLS"))); pools == "keep" || pools == "bypass")
@@ -178,7 +177,8 @@ class GpuRun {
 int run_and_report(const CommandLine& line, report::Report& report, report::Sources& sources) {
   check_options(line);
   survive_being_killed();
-  Run run = GpuRun(line, require_gpu()).run(sources);
+  require_gpu();
+  Run run = GpuRun(line).run(sources);
   report = std::move(run.report);
   return run.status;
 }
