@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FAILED, FOUND_ERRORS, TESTS, nvcc, warpsan
+from harness import BUILD, FAILED, FOUND_ERRORS, TESTS, nvcc, recording, warpsan
 
 KERNELS = TESTS / "programs/parts/driver_kernels.cu"
 # The library has the driver's soname, so this is -lcuda for a toolkit that lacks the stub.
@@ -24,10 +24,9 @@ def play(scene, *options, image=None, **settings):
     return warpsan(*options, program, scene, image or module(), **settings)
 
 
-def test_answers_are_those_of_the_reference():
+def test_answers_are_those_of_a_real_gpu():
     run = warpsan("--device", "h100", nvcc("-std=c++17", TESTS / "hardware/driver_probe.cu", LINK_DRIVER))
-    assert [line for line in run.stdout.splitlines() if "UNEXPECTED" in line] == []
-    assert "cuArrayDestroy(array): CUDA_SUCCESS" in run.stdout
+    assert run.stdout.splitlines() == recording("driver_probe")
     assert not {"unsupported", "uninitialized-read"} & set(run.kinds()), run.stderr
 
 

@@ -69,8 +69,9 @@ def test_keeping_another_kernel_says_so(machine):
 
 def test_failed_calls_and_leaks_are_reported(machine):
     run = warpsan("gpu", *job(), "calls", env=machine)
-    assert run.kinds() == ["launch-config", "invalid-free", "leak"]
+    assert run.kinds() == ["launch-config", "bad-copy", "invalid-free", "leak"]
     assert run.says("`index` is freed twice")
+    assert "5000 bytes" in run.findings[1]["message"]
 
 
 @pytest.mark.parametrize(

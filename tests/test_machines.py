@@ -130,6 +130,14 @@ def test_hints_about_placement_fail_under_windows():
     assert scene("prefetch").stdout.split() == ["cudaSuccess"] * 3
 
 
+@pytest.mark.parametrize("setting", ["CUDA_VISIBLE_DEVICES=0,0", "CUDA_DEVICE_ORDER=pci_bus_id", "CUDA_DEVICE_ORDER="])
+def test_variables_that_keep_a_real_driver_from_starting(setting):
+    name, value = setting.split("=")
+    run = scene("launch", "--device", "h100", **{name: value})
+    assert (run.stdout.strip(), run.kinds()) == ("cudaErrorInvalidDevice", ["api-error"])
+    assert run.says(f"the driver does not start with this {name}")
+
+
 @pytest.mark.parametrize(
     ("variables", "devices", "note"),
     [

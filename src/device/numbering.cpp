@@ -43,7 +43,8 @@ void select_visible(const Machine& machine, Numbering& numbering) {
       if (!is_the_end) numbering.bad_entry = entry;
       return;
     }
-    if (numbering.ordinal_of(*gpu) < 0) numbering.visible.push_back(*gpu);
+    numbering.has_repeat |= numbering.ordinal_of(*gpu) >= 0;
+    numbering.visible.push_back(*gpu);
   }
 }
 
@@ -62,14 +63,15 @@ Numbering number_gpus(const Machine& machine) {
   numbering.on_bus = numbering.visible;
   std::ranges::sort(numbering.on_bus, {}, [&](size_t gpu) { return machine.gpus[gpu].address; });
 
-  const std::string order = machine.device_order.value_or("");
+  const std::string order = machine.device_order.value_or("FASTEST_FIRST");
   if (order == "PCI_BUS_ID") {
     numbering.visible = numbering.on_bus;
-  } else if (!order.empty() && order != "FASTEST_FIRST") {
+  } else if (order != "FASTEST_FIRST") {
     numbering.bad_order = order;
   }
   numbering.is_in_pci_order = numbering.visible == numbering.on_bus;
   if (machine.visible_devices) select_visible(machine, numbering);
+  if (numbering.is_refused()) numbering.visible.clear();
   return numbering;
 }
 

@@ -16,7 +16,11 @@ struct Numbering {
   std::vector<size_t> on_bus;            ///< By PCI address, as nvidia-smi numbers them.
   bool is_in_pci_order = true;           ///< Before CUDA_VISIBLE_DEVICES, whose indices follow that order too.
   std::optional<std::string> bad_entry;  ///< At which CUDA_VISIBLE_DEVICES ends early.
-  std::optional<std::string> bad_order;  ///< A CUDA_DEVICE_ORDER that is neither of the two, and is passed over.
+  // With either of these the driver does not start, and no GPU is visible (observed).
+  std::optional<std::string> bad_order;  ///< A CUDA_DEVICE_ORDER that is neither of the two, or is empty.
+  bool has_repeat = false;               ///< CUDA_VISIBLE_DEVICES names a GPU twice.
+
+  bool is_refused() const { return bad_order || has_repeat; }
 
   /// -1 if the GPU is not in that list.
   int ordinal_of(size_t gpu) const;

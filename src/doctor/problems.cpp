@@ -90,8 +90,11 @@ void check_numbering(const Survey& survey, Problems& problems) {
          "set `CUDA_DEVICE_ORDER=PCI_BUS_ID`, or name GPUs by their UUIDs"});
   }
   if (numbering.bad_order)
-    problems.push_back(
-        {fmt::format("CUDA_DEVICE_ORDER is `{}`", *numbering.bad_order), "set it to FASTEST_FIRST or PCI_BUS_ID"});
+    problems.push_back({fmt::format("CUDA_DEVICE_ORDER is `{}`, so the driver does not start", *numbering.bad_order),
+                        "set it to FASTEST_FIRST or PCI_BUS_ID"});
+  if (numbering.has_repeat)
+    problems.push_back({"CUDA_VISIBLE_DEVICES names a GPU twice, so the driver does not start", "name each once"});
+  if (numbering.is_refused()) return;
   if (numbering.bad_entry) {
     problems.push_back({fmt::format("CUDA_VISIBLE_DEVICES ends at `{}`, which names no GPU or more than one{}",
                                     *numbering.bad_entry, numbering.visible.empty() ? ", so programs see none" : ""),

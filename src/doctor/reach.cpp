@@ -169,9 +169,11 @@ std::vector<Verdict> verdicts_on(const Binary& binary, const device::Machine& ma
     const bool is_hidden = numbering.ordinal_of(index) < 0 && numbering.bus_index_of(index) >= 0;
     if ((is_hidden && !numbering.visible.empty()) || std::ranges::count(verdicts, gpu.name, &Verdict::device) != 0)
       continue;
-    verdicts.push_back(
-        is_hidden ? Verdict{gpu.name, "cudaErrorNoDevice", "CUDA_VISIBLE_DEVICES hides it", "unset the variable"}
-                  : verdict_on(binary, gpu, machine.driver));
+    const Verdict hidden =
+        numbering.is_refused()
+            ? Verdict{gpu.name, "cudaErrorInvalidDevice", "the driver refuses a variable's value", "mend or unset it"}
+            : Verdict{gpu.name, "cudaErrorNoDevice", "CUDA_VISIBLE_DEVICES hides it", "unset the variable"};
+    verdicts.push_back(is_hidden ? hidden : verdict_on(binary, gpu, machine.driver));
   }
   return verdicts;
 }

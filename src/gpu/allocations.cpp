@@ -1,5 +1,6 @@
 #include "gpu/allocations.h"
 
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -15,6 +16,7 @@
 #include "memory/taint.h"
 #include "runtime/host/python_api.h"
 #include "support/driver_names.h"
+#include "support/page.h"
 
 namespace warpsan::gpu {
 namespace {
@@ -149,7 +151,7 @@ void free_range(const Call& call, uint64_t address, uint64_t bytes) {
   all.forget_oldest();
 }
 
-/// Another thread may get the same address as soon as it is free, so it counts as freed from before the call.
+/// Another thread may get the same address as soon as it is free, even before this call has returned.
 thread_local std::optional<uint64_t> id_being_freed;
 
 void before_free(const Call& call) {
@@ -171,10 +173,27 @@ void freed(const Call& call) {
 
 void not_freed(const Call& call) {
   const auto address = call.arguments<uint64_t>();
-  if (const std::optional<capture::Buffer> buffer = allocation_near(address, 0)) {
-    suspect(findings::Pointee{findings::Pointee::What::object, address, buffer->object,
-                              static_cast<int64_t>(address - buffer->address)});
-  }
+  if (call.result() == CUDA_ERROR_INVALID_VALUE) suspect({findings::BadFree{.pointer = pointee_of(address)}});
+}
+
+/// The program has got this range in some other way, so a pointer to it is no stale one.
+void forget_freed(uint64_t address, uint64_t bytes) {
+  Table& all = table();
+  const std::scoped_lock lock(all.mutex);
+  for (auto entry = all.first_beyond(address); entry != all.by_address.end() && entry->first < address + bytes;)
+    entry = entry->second.object.freed ? all.by_address.erase(entry) : std::next(entry);
+}
+
+void found_variable(const Call& call) {
+  const auto [address, bytes] = call.arguments<std::pair<uint64_t*, size_t*>>();
+  if (address != nullptr && !std::string_view(call.outermost).starts_with("cudaMemcpy"))
+    forget_freed(*address, bytes != nullptr ? *bytes : 1);
+}
+
+void opened(const Call& call) {
+  size_t bytes = 1;
+  driver<"cuMemGetAddressRange_v2">(nullptr, &bytes, *call.arguments<uint64_t*>());
+  forget_freed(*call.arguments<uint64_t*>(), bytes);
 }
 
 void unmapped(const Call& call) { free_range(call, call.arguments<Placed>().address, call.arguments<Placed>().bytes); }
@@ -209,6 +228,9 @@ constexpr Hook kHooks[] = {
     {"cuMemFreeHost", freed, before_free, not_freed},
     {"cuMemHostUnregister", freed, before_free, not_freed},
     {"cuMemUnmap", unmapped},
+    {"cuModuleGetGlobal", found_variable},
+    {"cuLibraryGetGlobal", found_variable},
+    {"cuIpcOpenMemHandle", opened},
     {"cuCtxDestroy", context_may_have_ended},
     {"cuDevicePrimaryCtxReset", context_may_have_ended},
     {"cuDevicePrimaryCtxRelease", context_may_have_ended},
@@ -244,6 +266,16 @@ std::optional<capture::Buffer> allocation_near(uint64_t address, uint64_t slack)
     return std::nullopt;
   }
   return with_its_neighbours(all, entry);
+}
+
+findings::Pointee pointee_of(uint64_t address) {
+  using What = findings::Pointee::What;
+  if (const std::optional<capture::Buffer> buffer = allocation_near(address, 0))
+    return {What::object, address, buffer->object, static_cast<int64_t>(address - buffer->address)};
+  if (address < kPage) return {What::null, address};
+  char byte = 0;
+  const iovec ours{&byte, 1}, theirs{reinterpret_cast<void*>(address), 1};
+  return {process_vm_readv(getpid(), &ours, 1, &theirs, 1, 0) == 1 ? What::host_other : What::inaccessible, address};
 }
 
 capture::AddressRange span_of_allocations() {

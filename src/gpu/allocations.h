@@ -12,6 +12,7 @@ Hooks allocation_hooks();
 
 /// The one that holds the address, or else one that is within `slack` bytes of it. It has no contents.
 std::optional<capture::Buffer> allocation_near(uint64_t address, uint64_t slack);
+findings::Pointee pointee_of(uint64_t address);
 /// Where there may be any.
 capture::AddressRange span_of_allocations();
 

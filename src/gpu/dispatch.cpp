@@ -13,6 +13,7 @@
 #include "gpu/modules.h"
 #include "gpu/process.h"
 #include "gpu/streams.h"
+#include "gpu/transfers.h"
 
 namespace warpsan::gpu {
 namespace {
@@ -42,7 +43,7 @@ const Function& function_for(Domain domain, uint32_t id, const char* exported) {
     if (const auto found = std::ranges::find(hooks, name, &Hook::function); found != hooks.end())
       function->hook = *found;
   }
-  if (name.starts_with("cuMemcpy") || name.starts_with("cuMemset")) function->hook = transfer_hook();
+  if (name.starts_with("cuMemcpy") || name.starts_with("cuMemset")) function->hook = transfer_hook(name);
   if (name.starts_with("cuGraphExec") && name.ends_with("SetParams")) function->hook = graph_change_hook();
   process().channel.mark_used();
   slot = function;
@@ -69,7 +70,9 @@ void run_hooks(const Function& function, const Call& call) {
 
 void on_call(void* /*user*/, Domain domain, uint32_t id, const CallbackData* data) {
   Thread& caller = thread;
-  if (caller.is_in_hook || (domain != Domain::driver && domain != Domain::runtime) || id >= kMostFunctions || data == nullptr || data->function == nullptr) return;
+  if (caller.is_in_hook || (domain != Domain::driver && domain != Domain::runtime) || id >= kMostFunctions ||
+      data == nullptr || data->function == nullptr)
+    return;
   const Function& function = function_for(domain, id, data->function);
   // The call in which warpsan was attached has an exit only.
   if (caller.depth == 0) caller.outermost = &function;

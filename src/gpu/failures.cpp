@@ -16,19 +16,9 @@
 namespace warpsan::gpu {
 namespace {
 
-struct Suspects {
-  std::optional<findings::LaunchInfo> launch;
-  std::optional<findings::BadLaunch> broken_limit;
-  std::optional<findings::Pointee> freed;
-};
-
 /// Null nearly always. A plain pointer, since calls go on after a thread's destructors.
-constinit thread_local Suspects* suspects = nullptr;
-
-Suspects take_suspects() {
-  const std::unique_ptr<Suspects> taken(std::exchange(suspects, nullptr));
-  return taken ? std::move(*taken) : Suspects{};
-}
+constinit thread_local findings::Finding* suspected = nullptr;
+std::atomic<findings::FindingId> spoiler_of_capture = 0;
 
 template <typename Item>
 bool is_among(const Item& item, std::initializer_list<std::type_identity_t<Item>> items) {
@@ -86,20 +76,12 @@ bool is_sticky(int error) {
                                cudaErrorInvalidAddressSpace, cudaErrorInvalidPc, cudaErrorLaunchFailure});
 }
 
-void suspect(findings::LaunchInfo launch, std::optional<findings::BadLaunch> broken_limit) {
-  clear_suspects();
-  suspects = new Suspects{std::move(launch), std::move(broken_limit)};
-}
+void suspect(findings::Finding cause) { delete std::exchange(suspected, new findings::Finding(std::move(cause))); }
 
-void suspect(findings::Pointee freed) {
-  clear_suspects();
-  suspects = new Suspects{.freed = std::move(freed)};
-}
-
-void clear_suspects() { delete std::exchange(suspects, nullptr); }
+void clear_suspects() { delete std::exchange(suspected, nullptr); }
 
 void report_failure(const Call& call) {
-  auto [launch, broken_limit, freed] = take_suspects();
+  const std::unique_ptr<findings::Finding> cause(std::exchange(suspected, nullptr));
   const int error = call.result();
   if (error == CUDA_ERROR_NOT_READY || (error == CUDA_ERROR_DEINITIALIZED && call.domain == Domain::driver)) return;
   if (is_sticky(error)) blame_running_launch(error);
@@ -109,23 +91,24 @@ void report_failure(const Call& call) {
   auto [name, message] = name_and_message(call);
   const findings::HostCall failed{origin.call, origin.stack, std::move(name)};
   findings::Channel& channel = process().channel;
-  if (is_sticky(error) && process().fault != 0)
-    return channel.count_consequence({process().fault, failed.name, failed.error, failed.stack});
-  if (freed && error == cudaErrorInvalidValue) {
-    channel.report({findings::BadFree{failed, std::move(*freed)}});
-    return;
+  findings::FindingId earlier = is_sticky(error) ? process().fault.load() : 0;
+  if (error == cudaErrorStreamCaptureInvalidated) earlier = spoiler_of_capture;
+  if (earlier != 0) return channel.count_consequence({earlier, failed.name, failed.error, failed.stack});
+
+  findings::Finding finding = cause && !is_sticky(error) ? *cause : findings::Finding{findings::RefusedCall{}};
+  if (auto* refused = std::get_if<findings::RefusedCall>(&finding.evidence)) {
+    refused->message = std::move(message);
+    refused->library = calling_library();
+    refused->is_probe = !is_sticky(error) && (is_probe(call) || !refused->library.empty());
   }
-  if (launch) launch->stack = origin.stack;
-  if (broken_limit && !is_sticky(error)) {
-    broken_limit->call = failed;
-    channel.report({std::move(*broken_limit), std::move(launch)});
-    return;
-  }
-  const std::string library = calling_library();
-  const bool is_tolerated = !is_sticky(error) && (is_probe(call) || !library.empty());
-  const findings::FindingId id =
-      channel.report({findings::RefusedCall{failed, std::move(message), is_tolerated, library}, std::move(launch)});
+  const auto name_call = [&](auto& evidence) {
+    if constexpr (requires { evidence.call = failed; }) evidence.call = failed;
+  };
+  std::visit(name_call, finding.evidence);
+  if (finding.launch) finding.launch->stack = origin.stack;
+  const findings::FindingId id = channel.report(finding);
   if (is_sticky(error)) process().fault = id;
+  if (error >= cudaErrorStreamCaptureUnsupported && error <= cudaErrorStreamCaptureWrongThread) spoiler_of_capture = id;
 }
 
 }  // namespace warpsan::gpu

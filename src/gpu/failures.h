@@ -1,9 +1,9 @@
 // Calls that the real runtime or driver has refused.
 #pragma once
 
-#include <optional>
 #include <string_view>
 
+#include "findings/finding.h"
 #include "gpu/call.h"
 
 namespace warpsan::gpu {
@@ -14,9 +14,8 @@ bool can_fail(std::string_view function);
 /// Whether the error ends its context. Both APIs number these alike.
 bool is_sticky(int error);
 
-/// Says more of the thread's present call, in case it turns out to fail.
-void suspect(findings::LaunchInfo launch, std::optional<findings::BadLaunch> broken_limit);
-void suspect(findings::Pointee freed);
+/// Gives the cause of the thread's present call, in case that fails. Its `call` is filled in then.
+void suspect(findings::Finding cause);
 void clear_suspects();
 
 /// For the program's own call, as it returns.

@@ -176,7 +176,9 @@ void refused(const Call& /*call*/) {
   if (!this_launch()) return;
   const Launch launch = *std::exchange(this_launch(), std::nullopt);
   if (launch.holds_turn) turn_to_use_gpu().unlock();
-  if (!launch.graph) suspect(*launch.describe(), broken_limit(launch.kernel));
+  if (launch.graph) return;
+  const std::optional<findings::BadLaunch> limit = broken_limit(launch.kernel);
+  suspect({limit ? findings::Evidence(*limit) : findings::RefusedCall{}, launch.describe()});
 }
 
 struct Plain {

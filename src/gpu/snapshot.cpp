@@ -26,13 +26,16 @@ using findings::Obstacle;
 using replay::kPointerSlack;
 using replay::Obstructed;
 
+/// Set in the address of a variable that has taken the place of freed memory, so that a capture can hold both.
+constexpr uint64_t kSetAside = uint64_t{1} << 56;
+
 void read_from_gpu(const Buffer& buffer, std::string& bytes, CUstream stream) {
   bytes.resize(buffer.object.size);
   if (buffer.object.kind == ObjectKind::pinned) {
     std::memcpy(bytes.data(), reinterpret_cast<const void*>(buffer.address), bytes.size());
     return;
   }
-  CUresult error = driver<"cuMemcpyAsync">(bytes.data(), buffer.address, bytes.size(), stream);
+  CUresult error = driver<"cuMemcpyAsync">(bytes.data(), buffer.address & ~kSetAside, bytes.size(), stream);
   if (error == CUDA_SUCCESS) error = driver<"cuStreamSynchronize">(stream);
   if (error != CUDA_SUCCESS)
     throw Obstructed{Obstacle::unreadable_memory, runtime::error_name(static_cast<cudaError_t>(error))};
@@ -63,7 +66,7 @@ capture::Gpu describe_gpu() {
 
 /// Memory of the driver's that the program did not get by allocating it: another process's, or another module's.
 std::optional<Buffer> ask_driver_for(uint64_t address) {
-  Buffer buffer;
+  Buffer buffer{.object = {.allocated = findings::Origin{}}};
   const bool is_known =
       driver<"cuPointerGetAttribute">(&buffer.address, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address) ==
           CUDA_SUCCESS &&
@@ -90,13 +93,18 @@ class Gatherer {
                          .cooperative = work.cooperative,
                          .resident_blocks = resident_blocks(work),
                          .parameters = pack_parameters(work, info)};
-    for (const auto& [address, variable] : variables_) {
-      if (variable.code == step.code && outline.variables.contains(variable.object.name)) choose(variable);
-    }
     replay::for_each_word(info, step.parameters, [&](uint64_t /*offset*/, uint64_t word) {
-      if (!compile::may_be_global_address(word) || follow(word)) return;
+      if (!compile::may_be_global_address(word)) return;
+      if (std::optional<Buffer> old = allocation_near(word, 0); old && old->object.freed) choose(std::move(*old));
+      if (follow(word)) return;
       if (std::optional<Buffer> other = ask_driver_for(word)) choose(std::move(*other));
     });
+    for (auto [address, variable] : variables_) {
+      if (variable.code != step.code || !outline.variables.contains(variable.object.name)) continue;
+      if (const Buffer* other = overlapping(variable); other != nullptr && other->object.name.empty())
+        variable.address |= kSetAside;
+      choose(std::move(variable));
+    }
     capture_.steps.emplace_back(std::move(step));
   }
 
@@ -165,12 +173,16 @@ class Gatherer {
       throw Obstructed{Obstacle::graph, "a copy or memset that is not within one live buffer"};
   }
 
-  void choose(Buffer buffer) {
+  const Buffer* overlapping(const Buffer& buffer) const {
     const auto above = chosen_.lower_bound(buffer.address);
-    if (holder_of(chosen_, buffer.address) != nullptr || (above != chosen_.end() && above->first < buffer.end()))
-      return;
+    return above != chosen_.end() && above->first < buffer.end() ? &above->second : holder_of(chosen_, buffer.address);
+  }
+
+  void choose(Buffer buffer) {
+    if (overlapping(buffer) != nullptr) return;
     // A pool's block is put down to whichever array first needed it.
-    if (process().options.keeps_pools && runtime::PythonApi::find() != nullptr) buffer.object.allocated.reset();
+    if (process().options.keeps_pools && runtime::PythonApi::find() != nullptr && buffer.object.allocated)
+      buffer.object.allocated->stack = 0;
     Buffer& chosen = chosen_[buffer.address] = std::move(buffer);
     if (chosen.object.freed) return;
     unread_.push_back(&chosen);

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "gpu/driver.h"
-#include "gpu/process.h"
 
 namespace warpsan::gpu {
 namespace {
@@ -39,12 +38,6 @@ constexpr Hook kHooks[] = {
 }  // namespace
 
 Hooks stream_hooks() { return kHooks; }
-
-Hook transfer_hook() {
-  if (!process().options.compares) return {};
-  const auto let_go = [](const Call&) { turn_to_use_gpu().unlock(); };
-  return {.after_success = let_go, .before = [](const Call&) { turn_to_use_gpu().lock(); }, .after_failure = let_go};
-}
 
 bool is_capturing(CUstream stream) {
   if (open_captures.load(std::memory_order_relaxed) == 0) return false;

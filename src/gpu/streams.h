@@ -9,8 +9,6 @@
 namespace warpsan::gpu {
 
 Hooks stream_hooks();
-/// For copies and memsets.
-Hook transfer_hook();
 
 /// Whether work that is given to the stream goes into a graph.
 bool is_capturing(CUstream stream);

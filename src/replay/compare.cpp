@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "compile/address_layout.h"
 #include "engine/access/effects.h"
 #include "support/scramble.h"
 
@@ -56,8 +57,9 @@ std::vector<Store> stores_to(const memory::Allocation& allocation, Emulation& em
 
 class BufferComparison {
  public:
-  BufferComparison(const Buffer& buffer, Emulation& emulation)
+  BufferComparison(const Buffer& buffer, Emulation& emulation, Heap& heap)
       : buffer_(buffer),
+        heap_(heap),
         on_gpu_(*buffer.after),
         placement_(emulation.placement),
         allocation_(placement_.of(buffer)),
@@ -98,6 +100,7 @@ class BufferComparison {
     uint64_t word = bits_at(allocation_.data, offset, size);
     if (word == gpu || placement_.on_gpu(word) == gpu) [[likely]]
       return gpu;
+    if (compile::may_be_global_address(word) && heap_.pair(word, gpu)) return gpu;
     // The host goes on running, and may write its own memory.
     const bool is_hosts = buffer_.object.kind != findings::ObjectKind::device && buffer_.object.name.empty();
     const uint64_t before = bits_at(buffer_.before.data(), offset, size);
@@ -127,6 +130,7 @@ class BufferComparison {
   }
 
   const Buffer& buffer_;
+  Heap& heap_;
   const std::string& on_gpu_;
   const Placement& placement_;
   const memory::Allocation& allocation_;
@@ -136,12 +140,12 @@ class BufferComparison {
 
 }  // namespace
 
-std::vector<Mismatch> compare(const capture::Capture& capture, Emulation& emulation) {
+std::vector<Mismatch> compare(const capture::Capture& capture, Emulation& emulation, Heap& heap) {
   std::vector<Mismatch> mismatches;
   for (const Buffer& buffer : capture.buffers) {
     if (!buffer.after || buffer.object.freed) continue;
     if (std::memcmp(emulation.placement.of(buffer).data, buffer.after->data(), buffer.object.size) == 0) continue;
-    if (auto mismatch = BufferComparison(buffer, emulation).run()) mismatches.push_back(std::move(*mismatch));
+    if (auto mismatch = BufferComparison(buffer, emulation, heap).run()) mismatches.push_back(std::move(*mismatch));
   }
   return mismatches;
 }

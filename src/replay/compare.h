@@ -19,7 +19,7 @@ struct Mismatch {
 };
 
 /// Bytes that the emulator merely copied from where nobody wrote, such as padding, are left out.
-std::vector<Mismatch> compare(const capture::Capture& capture, Emulation& emulation);
+std::vector<Mismatch> compare(const capture::Capture& capture, Emulation& emulation, Heap& heap);
 
 /// Equal if the emulator has left the same values there, and pointers to the same places.
 uint64_t digest_of(const capture::Buffer& buffer, const Emulation& emulation);

@@ -30,10 +30,12 @@ Emulation::Emulation(const capture::Capture& capture, Programs& programs, const 
   device_->multiprocessors = capture.gpu.multiprocessors;
   device_->stack_limit = capture.gpu.stack_limit;
   device_->heap_limit = capture.gpu.heap_limit;
+  device_->heap_used = programs.heap.used_bytes;
   device_->peers = ~uint64_t{0};
   for (const capture::Step& step : capture.steps) {
     if (is_complete()) std::visit([&](const auto& each) { run(each); }, step);
   }
+  programs.heap.used_bytes = device_->heap_used;
 }
 
 void Emulation::run(const capture::Copy& copy) const {

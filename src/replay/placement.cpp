@@ -35,9 +35,9 @@ Placement::Placement(const capture::Capture& capture, Programs& programs) : capt
 
 Placement::~Placement() { release_all(); }
 
-/// What kernels have taken from the heap goes too. Variables belong to their code.
+/// Variables belong to their code.
 void Placement::release_all() {
-  for (const auto& allocation : programs_.memory.live_allocations()) {
+  for (const auto& allocation : placed_) {
     if (allocation->object.name.empty()) programs_.memory.release(*allocation, {});
   }
 }
@@ -63,9 +63,8 @@ void Placement::fill(const Buffer& buffer, bool follows_pointers) const {
   if (follows_pointers) {
     for_each_word(buffer.before, [&](uint64_t offset, uint64_t word) {
       const Buffer* target = buffer_at(word);
-      if (target == nullptr) return;
-      word = moved(word, *target);
-      std::memcpy(allocation.data + offset, &word, sizeof word);
+      const std::optional<uint64_t> pointer = target != nullptr ? moved(word, *target) : programs_.heap.find(word);
+      if (pointer) std::memcpy(allocation.data + offset, &*pointer, sizeof word);
     });
   }
   if (capture_.shows_unwritten && buffer.object.name.empty()) {
@@ -96,13 +95,12 @@ std::string Placement::parameters_for(const capture::Kernel& kernel, const Outli
   std::string parameters = kernel.parameters;
   for_each_word(info, kernel.parameters, [&](uint64_t offset, uint64_t word) {
     const Buffer* target = buffer_at(word);
-    if (target == nullptr) return;
     // On a GPU the end of one buffer is often the start of the next. No access starts from an end.
     const Buffer* before = buffer_at(word - 1);
-    if (before != nullptr && given.contains(before) && !outline.follows_pointers &&
+    if (target != nullptr && before != nullptr && given.contains(before) && !outline.follows_pointers &&
         !outline.address_parameters.contains(offset))
       target = before;
-    word = moved(word, *target);
+    word = target != nullptr ? moved(word, *target) : programs_.heap.find(word).value_or(word);
     std::memcpy(&parameters[offset], &word, sizeof word);
   });
   return parameters;

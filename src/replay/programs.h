@@ -9,6 +9,7 @@
 
 #include "capture/capture.h"
 #include "engine/program.h"
+#include "replay/heap.h"
 
 namespace warpsan::replay {
 
@@ -45,6 +46,7 @@ class Programs {
   LoadedCode& load(const capture::Code& code) { return loaded_.try_emplace(code, code, memory).first->second; }
 
   memory::AddressSpace memory{memory::AddressSpace::Spacing::vast};
+  Heap heap{memory};
 
  private:
   std::map<capture::Code, LoadedCode> loaded_;

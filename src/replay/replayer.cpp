@@ -1,7 +1,7 @@
 #include "replay/replayer.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <utility>
 
 #include "engine/access/effects.h"
 #include "memory/host_view.h"
@@ -116,7 +116,11 @@ Verdict Replayer::emulate(const capture::Capture& capture, std::vector<Suspect>&
   if (options_.blocks || emulation.obstruction.obstacle != Obstacle::none) return verdict;
 
   const Traits traits = traits_of(emulation);
-  for (const Mismatch& mismatch : compare(capture, emulation)) {
+  const auto is_compared = [](const capture::Buffer& buffer) { return buffer.after.has_value(); };
+  // If the order of atomics matters, the GPU may have other values in its heap.
+  if (std::ranges::any_of(capture.buffers, is_compared) && !verdict.has_findings && !traits.atomics.sees_order)
+    heap_suits_ = capture.number + 1;
+  for (const Mismatch& mismatch : compare(capture, emulation, programs.heap)) {
     Suspect suspect{describe(mismatch, capture, emulation),
                     mismatch.writer != nullptr ? mismatch.writer->step.launch : emulation.launched.back().step.launch,
                     mismatch.buffer};
@@ -145,6 +149,8 @@ void Replayer::clear_by_order(const capture::Capture& capture, std::vector<Suspe
   other.workers = 1;
   for (other.seed = 1; other.seed <= kSeeds; ++other.seed) {
     if (std::ranges::none_of(suspects, [](const Suspect& each) { return each.digest.has_value(); })) return;
+    heap_suits_ = 0;
+    programs.heap.clear();
     const Emulation emulation(capture, programs, other, nullptr);
     const auto varies = [&](const Suspect& each) {
       return each.digest && each.digest != digest_of(*each.buffer, emulation);
@@ -160,6 +166,7 @@ void Replayer::report(const Suspect& suspect) {
 }
 
 Verdict Replayer::replay(const capture::Capture& capture) {
+  if (std::exchange(heap_suits_, 0) != capture.number) programs.heap.clear();
   try {
     std::vector<Suspect> suspects;
     Verdict verdict = emulate(capture, suspects);

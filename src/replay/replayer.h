@@ -41,6 +41,7 @@ class Replayer {
 
   findings::Channel& channel_;
   const findings::Options options_;
+  uint64_t heap_suits_ = 0;                                  ///< The launch that may go on with the heap as it is.
   findings::FindingId first_error_ = 0, first_warning_ = 0;  ///< Of differences.
 };
 

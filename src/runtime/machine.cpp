@@ -111,10 +111,15 @@ void fail_for_lack_of_device(Call& call) {
   if (call.name() == "cudaDriverGetVersion" || call.name() == "cudaRuntimeGetVersion") return;
   auto& [model, numbering, failure] = *call.runtime().machine;
   const bool is_too_old = !model.driver.runs_runtime(call.runtime().version);
-  const cudaError_t error = is_too_old ? cudaErrorInsufficientDriver : cudaErrorNoDevice;
+  cudaError_t error = numbering.is_refused() ? cudaErrorInvalidDevice : cudaErrorNoDevice;
+  if (is_too_old) error = cudaErrorInsufficientDriver;
   if (failure != 0) call.fail_because(failure, error);
   if (is_too_old || numbering.on_bus.empty()) {
     failure = call.report(error, is_too_old ? driver_before_runtime(call) : driver_without_gpu(call));
+  } else if (numbering.is_refused()) {
+    failure =
+        call.report(error, FailedCall{.problem = FailedCall::Problem::no_visible_device,
+                                      .argument = numbering.bad_order ? "CUDA_DEVICE_ORDER" : "CUDA_VISIBLE_DEVICES"});
   } else {
     const bool is_probe = call.name() == "cudaGetDeviceCount" || call.name() == "cuInit";
     const auto id =

@@ -1,5 +1,5 @@
 // Prints what the driver API returns for right and wrong calls. Each line has the result that the API's reference leads
-// one to expect, and is marked if the result differs. There is no recording from a GPU yet:
+// one to expect, and is marked if the result differs. To record it:
 //     nvcc -std=c++17 -arch=sm_90 driver_probe.cu -lcuda -o /tmp/probe && /tmp/probe > driver_probe.h100.txt
 #include <cuda.h>
 #include <sys/wait.h>

@@ -29,6 +29,7 @@ EXPECTED = [
     ("far_index", "--keep gather", ["out-of-bounds"], "gather"),
     ("host_pointer", "", ["invalid-address"], "gather"),
     ("freed", "", ["use-after-free"], "gather"),
+    ("reset", "--check remember", ["use-after-free"], "remember"),
     ("variable", "", ["out-of-bounds"], "strided"),
     ("list", "", ["misaligned-access"], "walk"),
     ("assertion", "", ["device-assert"], "require_small"),
@@ -87,7 +88,7 @@ def try_scene(scene: str, options: str, kinds: list[str], comment: str) -> bool:
 
 def try_without_ptx(name: str, scene: str, says: str, *flags: str) -> bool:
     run = on_gpu(name, nvcc("-std=c++20", *flags, SCENES), scene)
-    return verdict(name, run.kinds() == ["gpu-fault"] and run.says(says), run)
+    return verdict(name, len(run.kinds()) == 1 and run.says(says), run)
 
 
 def scenes() -> list[Callable[[], bool]]:
@@ -147,7 +148,11 @@ def try_bug(case: Case) -> bool:
     run = on_gpu(name, program)
     if run.says("faulted") or "gpu-fault" in run.kinds():
         lines = [line for _, line in case.expected()]
-        return verdict(f"{name} faults", "gpu-fault" not in run.kinds() and names_line(run, case.path, lines), run)
+        return verdict(
+            f"{name} faults",
+            bool({kind for kind, _ in case.expected()} & {*run.kinds()}) and names_line(run, case.path, lines),
+            run,
+        )
     print(f"seen   {name}: {run.kinds()}", flush=True)
     if any(kind == "data-race" for kind, _ in case.expected()):
         print(f"seen   {name} compared: {on_gpu(f'{name}-compare', '--compare', program).kinds()}", flush=True)
@@ -175,9 +180,12 @@ def print_overhead() -> None:
         done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=True)
         return float(done.stdout), time.monotonic() - start
 
-    for launches, rounds in [(20_000, 1), (8000, 10_000), (2000, 50_000), (200, 500_000)]:
+    for launches, rounds in [(20_000, 1), (20_000, 2000), (8000, 10_000), (2000, 50_000)]:
         command = [nvcc(*FLAGS, SCENES), "time", str(launches), str(rounds)]
-        pairs = [(measure(command, CUDA_LAUNCH_BLOCKING="1"), measure([WARPSAN, "gpu", *command])) for _ in range(3)]
+        pairs = [
+            (measure(command, CUDA_LAUNCH_BLOCKING="1"), measure([WARPSAN, "gpu", *command]))
+            for _ in range(7 if rounds == 1 else 1)
+        ]
         (waiting, start), (ours, our_start) = (map(statistics.median, zip(*side)) for side in zip(*pairs))
         print(
             f"a launch: {waiting} us blocking, {ours} us under warpsan, {ours / waiting - 1:+.1%}; in all {start:.2f} and {our_start:.2f} s"

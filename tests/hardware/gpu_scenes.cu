@@ -66,7 +66,7 @@ __global__ void fill(int* begin, int* end, int** last) {
 
 __global__ void remember(int* out) {
   static int times;
-  *out = ++times + calls;
+  *out = ++times + calls;  // remember
 }
 
 __global__ void shift(int* data, int count) {
@@ -111,8 +111,15 @@ void freed() {
   int* table;
   cudaMalloc(&table, 64 << 20);
   int *index = zeros(), *out = zeros();
+  gather<<<1, kCount>>>(index, index, out);
   cudaFree(table);
   gather<<<1, kCount>>>(table, index, out);
+}
+
+void reset() {
+  int* data = zeros();
+  cudaDeviceReset();
+  remember<<<1, 1>>>(data);
 }
 
 void variable() {
@@ -221,6 +228,7 @@ int main(int count, char** words) {
   SCENE(far_index);
   SCENE(host_pointer);
   SCENE(freed);
+  SCENE(reset);
   SCENE(variable);
   SCENE(list);
   SCENE(assertion);

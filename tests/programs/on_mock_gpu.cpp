@@ -27,6 +27,7 @@ int main(int count, char** words) {
   }
   if (scene == "count") cuLaunchKernel(tally, 4, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr);
   if (scene == "calls") cuLaunchKernel(gather, 1, 1, 1, 2048, 1, 1, 0, nullptr, arguments, nullptr);
+  if (scene == "calls") cuMemcpyAsync(out, table, 5000, nullptr);
   cuMemFree(table);
   cuMemFree(index);
   cuMemFree(scene == "calls" ? index : out);

@@ -33,7 +33,7 @@ Ending watch(ProcessTree& tree, findings::Inbox& inbox, const RunSettings& setti
   const auto time_left = [&] {
     return timeout ? *timeout - Seconds(std::chrono::steady_clock::now() - start) : kPatience;
   };
-  bool told_of_findings = settings.is_quiet || isatty(STDERR_FILENO) != 1, told_of_children = false;
+  bool told_of_findings = settings.is_quiet || isatty(STDERR_FILENO) != 1, told_of_children = settings.is_quiet;
   ProgressLine progress(inbox);
   while (true) {
     if (const std::optional<Ending> ending = tree.wait(std::min(kGlance, time_left()))) return *ending;

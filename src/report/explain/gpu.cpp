@@ -59,6 +59,7 @@ std::string_view meaning_of(std::string_view error) {
   constexpr std::pair<std::string_view, std::string_view> kMeanings[] = {
       {"cudaErrorIllegalAddress", "uses an address that is not its to use"},
       {"cudaErrorMisalignedAddress", "uses a misaligned address"},
+      {"cudaErrorInvalidAddressSpace", "uses an address that is not its to use"},
       {"cudaErrorAssert", "fails an assertion"},
       {"cudaErrorIllegalInstruction", "runs an illegal instruction"},
       {"cudaErrorHardwareStackError", "overflows its stack"},

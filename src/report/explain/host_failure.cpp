@@ -32,6 +32,11 @@ Wording word(const FailedCall& failure) {
                           limit == 1 ? "there is only device 0" : fmt::format("the devices are 0 to {}", limit - 1)),
               "check the number against `cudaGetDeviceCount`. To model more GPUs, list them: `--device h100,h100`"};
     case FailedCall::Problem::no_visible_device:
+      if (!failure.argument.empty()) {
+        return {fmt::format("{} fails, because the driver does not start with this {}", call, failure.argument),
+                failure.argument.ends_with("ORDER") ? "set it to FASTEST_FIRST or PCI_BUS_ID, in capitals, or unset it"
+                                                    : "name each GPU only once"};
+      }
       return {fmt::format("{} finds no device, because CUDA_VISIBLE_DEVICES hides them all", call),
               "unset the variable; it counts the devices of `--device` from 0"};
     case FailedCall::Problem::out_of_memory:

@@ -172,12 +172,7 @@ void add_notes_on_machine(Report& report) {
     report.notes.push_back(
         fmt::format("CUDA_VISIBLE_DEVICES ends at `{}`, which names no GPU or more than one", *machine.bad_entry));
   }
-  if (machine.bad_order) {
-    report.notes.push_back(
-        fmt::format("CUDA_DEVICE_ORDER is `{}`, not FASTEST_FIRST or PCI_BUS_ID; warpsan took the first, and a real "
-                    "driver may refuse to start",
-                    *machine.bad_order));
-  }
+  if (machine.bad_order) report.notes.push_back(fmt::format("CUDA_DEVICE_ORDER is `{}`", *machine.bad_order));
   if (has_devices && !machine.is_in_pci_order) {
     report.notes.push_back(
         fmt::format("CUDA numbers the GPUs fastest first, and nvidia-smi by PCI address: here {}. Set "

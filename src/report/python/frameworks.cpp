@@ -10,9 +10,10 @@ namespace warpsan::report::python {
 namespace {
 
 /// Other installed packages may be the code under test.
-constexpr std::string_view kPackages[] = {
-    "_pytest", "cuda",   "cupy",   "cupy_backends", "cupyx",  "execnet",           "llvmlite", "numba", "numba_cuda",
-    "numpy",   "nvidia", "pluggy", "pycuda",        "pytest", "pytest_warpsan.py", "pytools",  "warp",  "xdist"};
+constexpr std::string_view kPackages[] = {"_pytest", "cuda",     "cupy",   "cupy_backends", "cupyx",
+                                          "execnet", "llvmlite", "numba",  "numba_cuda",    "numpy",
+                                          "nvidia",  "pluggy",   "pycuda", "pytest",        "pytest_warpsan.py",
+                                          "pytools", "torch",    "warp",   "xdist"};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 // A driver and a CUPTI in one, for `warpsan gpu` without a GPU. Device memory is the host's, and each kernel of
 // mock_kernels.cu has a twin here that does what a GPU would.
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -75,7 +76,8 @@ int cuMemFree_v2(uintptr_t address) {
 }
 
 int cuMemcpyAsync(void* to, const void* from, size_t bytes, void*) {
-  return traced(4, __func__, 0, [&] { return memcpy(to, from, bytes), 0; });
+  return traced(4, __func__, std::array{uintptr_t(to), uintptr_t(from), bytes},
+                [&] { return bytes > 4096 ? 1 : (memcpy(to, from, bytes), 0); });
 }
 
 int cuMemsetD32Async(uint32_t* to, uint32_t word, size_t count, void*) {

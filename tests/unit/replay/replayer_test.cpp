@@ -35,7 +35,7 @@ class Replay : public testing::Test {
         capture::Kernel{.launch = {kernel, {1, 1, 1}, {threads, 1, 1}}, .parameters = bytes_of(parameters)});
   }
 
-  Verdict replay() { return Replayer(channel_, {}).replay(capture); }
+  Verdict replay() { return replayer_.replay(capture); }
 
   void expect_agreement() {
     const Verdict verdict = replay();
@@ -61,6 +61,7 @@ class Replay : public testing::Test {
 
  private:
   findings::Channel channel_{inbox.address()};
+  Replayer replayer_{channel_, {}};
 };
 
 TEST_F(Replay, VariablesHoldWhatTheGpusDid) {
@@ -142,6 +143,22 @@ TEST_F(Replay, RoundingIsExcusedOnlyWhereTheKernelMayRoundOtherwise) {
   launch("set_float", 1, {kFirst});
   replay();
   EXPECT_EQ(only_finding<findings::Difference>().nature, findings::Difference::Nature::unexplained);
+}
+
+TEST_F(Replay, TheHeapLastsWhileEachLaunchIsCompared) {
+  constexpr uint64_t kBlock = 0x2'0dee'0e20;
+  for (const uint64_t next : {2, 3}) {
+    capture = {.codes = {code()}, .number = 1};
+    add<uint64_t>(kFirst, {0}, {kBlock});
+    launch("take", 1, {kFirst});
+    expect_agreement();
+    capture = {.codes = {code()}, .number = next};
+    add<uint64_t>(kFirst, {kBlock});
+    add<int>(kSecond, {0}, {5});
+    launch("give_back", 1, {kFirst, kSecond});
+    EXPECT_EQ(replay().obstruction.obstacle, next == 2 ? Obstacle::none : Obstacle::foreign_memory);
+    EXPECT_FALSE(inbox.has_findings());
+  }
 }
 
 TEST_F(Replay, WhatACaptureLacksIsNotTheKernelsFault) {
