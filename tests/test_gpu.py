@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from pathlib import Path
 
 import pytest
 from harness import FAILED, FOUND_ERRORS, TESTS, assert_refused, bare, nvcc, warpsan
@@ -33,7 +34,7 @@ def job(*flags):
 
 
 def lines_of(finding):
-    return {(os.path.basename(at["file"]), at["line"]) for at in finding["locations"]}
+    return {(Path(at["file"]).name, at["line"]) for at in finding["locations"]}
 
 
 def test_right_program_is_clean_and_is_told_what_that_means(machine):

@@ -11,9 +11,11 @@ import re
 import statistics
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -97,7 +99,7 @@ def scenes() -> list[Callable[[], bool]]:
             "stripped", "far_index", "launch 2501", "-gencode=arch=compute_90,code=sm_90", "-Xlinker=-s"
         ),
         lambda: try_without_ptx("cublas", "in_cublas", "launch 2 ", "-g", "-arch=sm_90", "-DWITH_CUBLAS", "-lcublas"),
-        *(lambda row=row: try_scene(*row) for row in EXPECTED),
+        *(partial(try_scene, *row) for row in EXPECTED),
     ]
 
 
@@ -109,9 +111,7 @@ def try_job(name: str, options: str, source: Path, comment: str, *command: str |
 
 
 def try_torch(name: str, options: str) -> bool:
-    import importlib.util
-
-    torch = Path(importlib.util.find_spec("torch").origin).parent
+    torch = Path(sysconfig.get_path("purelib"), "torch")
     source = HERE / "gpu_torch_extension.cu"
     library = nvcc(
         *FLAGS,
@@ -171,25 +171,19 @@ def cases(folder: Path) -> list[Callable[[], bool]]:
     (OUTPUT / "pinned_for_managed.h").write_text(PINNED_FOR_MANAGED)
     every = [Case(path) for path in sorted(folder.rglob("*.cu")) if "__managed__" not in path.read_text()]
     bugs = [case for case in every if case.expected() and "// hangs" not in case.path.read_text()]
-    return [lambda case=case: try_bug(case) for case in bugs] + [lambda case=case: try_fixed(case) for case in every]
+    return [*(partial(try_bug, case) for case in bugs), *(partial(try_fixed, case) for case in every)]
+
+
+def time_launches(*command: str | Path, **variables: str) -> float:
+    return float(subprocess.run(command, env=os.environ | variables, capture_output=True, check=True).stdout)
 
 
 def print_overhead() -> None:
-    def measure(command: list[str | Path], **variables: str) -> tuple[float, float]:
-        start = time.monotonic()
-        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=True)
-        return float(done.stdout), time.monotonic() - start
-
-    for launches, rounds in [(20_000, 1), (20_000, 2000), (8000, 10_000), (2000, 50_000)]:
-        command = [nvcc(*FLAGS, SCENES), "time", str(launches), str(rounds)]
-        pairs = [
-            (measure(command, CUDA_LAUNCH_BLOCKING="1"), measure([WARPSAN, "gpu", *command]))
-            for _ in range(7 if rounds == 1 else 1)
-        ]
-        (waiting, start), (ours, our_start) = (map(statistics.median, zip(*side)) for side in zip(*pairs))
-        print(
-            f"a launch: {waiting} us blocking, {ours} us under warpsan, {ours / waiting - 1:+.1%}; in all {start:.2f} and {our_start:.2f} s"
-        )
+    for launches, rounds, runs in [(20_000, 1, 7), (8000, 10_000, 1), (2000, 50_000, 1)]:
+        command: list[str | Path] = [nvcc(*FLAGS, SCENES), "time", str(launches), str(rounds)]
+        waiting = statistics.median(time_launches(*command, CUDA_LAUNCH_BLOCKING="1") for _ in range(runs))
+        ours = statistics.median(time_launches(WARPSAN, "gpu", *command) for _ in range(runs))
+        print(f"a launch: {waiting} us blocking, {ours} us under warpsan, {ours / waiting - 1:+.1%}")
 
 
 def main() -> int:

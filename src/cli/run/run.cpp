@@ -160,6 +160,8 @@ Run conclude_run(const Target& target, const RunSettings& settings, Ending endin
     report.failures.push_back(*lack);
   if (inbox.launch_is_running() && run.ending.cause == Ending::Cause::exit)
     report.notes.emplace_back("a process ended while its kernel was running, so that launch was not checked");
+  if (settings.options.blocks && transcript.launches != 0)
+    report.notes.emplace_back("only the blocks of --blocks were checked");
   if (settings.options.fill && transcript.used)
     report.notes.emplace_back("with --fill, all pinned and managed memory counts as written");
   if (settings.options.streams != findings::StreamOrder::eager && transcript.used)

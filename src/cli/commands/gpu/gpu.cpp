@@ -154,8 +154,6 @@ class GpuRun {
           "a GPU lets most bugs in kernels pass; `--check KERNEL` replays launches with every check on");
     }
     if (!line_.options.devices.empty()) report.notes.emplace_back("--device does not apply to a run on the real GPU");
-    if (line_.options.blocks && report.launches != 0)
-      report.notes.emplace_back("only the blocks of --blocks were checked");
     if (!options_.checked.empty() && report.launches == 0 && report.diagnostics.empty() && report.gpu_launches != 0)
       report.failures.emplace_back("none of the launches was one that --check names");
     try {
