@@ -21,6 +21,7 @@ MISTAKES = [
     ("multicast_not_awaited", "data-race", "while an asynchronous copy to it is still in flight"),
     ("source_reused", "data-race", "may still be reading it"),
     ("no_proxy_fence", "data-race", "with no `fence.proxy.async` since its store"),
+    ("no_proxy_fence", "data-race", "149 | __shared__ alignas(16) int tile"),
     ("odd_bulk_size", "misaligned-access", "not a multiple of 16 bytes"),
     ("tensor_too_large", "out-of-bounds", "just past the end"),
     ("wrong_byte_count", "deadlock", "256 more bytes"),

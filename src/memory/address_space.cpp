@@ -33,6 +33,8 @@ constexpr uint64_t kAllAddresses = 1ULL << 47;
 constexpr uint64_t kRegionBytes = 1ULL << 38;
 constexpr uint64_t kNarrowSlot = 1 << 20;
 constexpr uint64_t kVastSlot = 1ULL << 37, kMostVastSlots = 128;
+// Linux and CUDA put nothing here, so no stray pointer in a capture from another process lands in a slot.
+constexpr uint64_t kFirstVastAddress = 0x2000'0000'0000;
 
 /// How freely addresses are spent.
 struct Budget {
@@ -104,6 +106,8 @@ class Regions {
                                [&](const Mapping& mapping) { return address - mapping.start < mapping.bytes; });
   }
 
+  uint64_t first_address = budget().first_address;  ///< A wish; 0 for none.
+
  private:
   struct Mapping {
     uint64_t start, bytes;
@@ -115,7 +119,7 @@ class Regions {
   bool reserve(uint64_t least) {
     if (count_ == mappings_.size()) return false;
     for (uint64_t bytes = std::max(budget().region_bytes, least); bytes >= least; bytes /= 2) {
-      void* hint = as_pointer(budget().first_address == 0 ? 0 : std::max(budget().first_address, end_));
+      void* hint = as_pointer(first_address == 0 ? 0 : std::max(first_address, end_));
       void* start = mmap(hint, bytes, protection_, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
       if (start != MAP_FAILED) {
         madvise(start, bytes, MADV_NOHUGEPAGE);
@@ -225,7 +229,10 @@ struct AddressSpace::State {
   uint64_t last_id = 0;
 };
 
-AddressSpace::AddressSpace(Spacing spacing) : state_(std::make_unique<State>()) { state_->spacing = spacing; }
+AddressSpace::AddressSpace(Spacing spacing) : state_(std::make_unique<State>()) {
+  state_->spacing = spacing;
+  if (spacing == Spacing::vast && budget().first_address == 0) state_->closed_regions.first_address = kFirstVastAddress;
+}
 AddressSpace::~AddressSpace() = default;
 
 std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {

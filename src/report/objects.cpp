@@ -252,7 +252,11 @@ std::optional<Declaration> Context::declaration(const Object& object) const {
   }
   const std::string variable(syntax::last_word(name(object)));
   if (object.declared) return sources_.file(object.declared->file).declaration(variable, object.declared->line);
-  for (const Frame& frame : frames_seen_) {
+  // The symbol of a function's own array names that function. Above a helper there may be another's of the same name.
+  std::vector<Frame> frames = frames_seen_;
+  const std::string symbol = demangle(object.name);
+  std::ranges::stable_partition(frames, [&](const Frame& frame) { return symbol.starts_with(frame.function + "("); });
+  for (const Frame& frame : frames) {
     const SourceFile& file = sources_.file(frame.file);
     // A parameter of the same name may be nearer than the variable.
     for (auto found = file.declaration(variable, frame.line); found;
