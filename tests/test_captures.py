@@ -15,6 +15,7 @@ def replay(name, *options):
     [
         ("far_index", "out-of-bounds", ["`table[536870912]`", "thread (77,0,0)", "launch 2501", "// gather"]),
         ("host_pointer", "invalid-address", ["host memory", "// gather"]),
+        ("freed", "use-after-free", ["`table[0]`", "cudaFree(table)"]),
         ("variable", "out-of-bounds", ["[4194304]`", "// strided"]),
         ("list", "misaligned-access", ["// walk"]),
         ("assertion", "device-assert", ["thread (40,0,0)", "// require_small"]),
@@ -36,6 +37,7 @@ def test_fault_is_traced_to_its_line(name, kind, texts):
         ("rounding", [], "only by rounding"),
         ("order", [], "only by the order of atomics"),
         ("correct", [], "no errors in 1 kernel launch"),
+        ("reset", ["use-after-free"], "after cudaDeviceReset freed it"),
         ("unwritten", ["uninitialized-read"], "which nobody wrote"),
     ],
 )
