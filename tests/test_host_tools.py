@@ -29,7 +29,7 @@ def test_gdb_stops_for_breakpoints_and_nothing_else(tmp_path):
     assert re.search(rf"#\d .* double_and_sum \(n=20050, extra=1\) at \S+{at('malloc')}\n", run.stdout)
     assert " = 20050\n" in run.stdout
     assert RESULT in run.stdout
-    assert "exited normally" in run.stdout
+    assert "exited normally" in run.stdout, run.stderr
     assert not re.search("SIG[A-Z]+|New Thread|Detaching", run.stdout + run.stderr)
     assert (run.status, set(run.kinds())) == (FOUND_ERRORS, {"out-of-bounds"})
     assert run.says(UNGUARDED)

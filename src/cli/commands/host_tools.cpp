@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <map>
@@ -60,6 +61,8 @@ int debug_and_report(const CommandLine& line, report::Report& report, report::So
   RunSettings settings = settings_of(line);
   settings.required = line.required.value_or(Required::nothing);
   settings.is_quiet = true;
+  // gdb 13 loses track of a process that exits while it has other threads, so there are none unless asked for.
+  settings.options.workers = std::max(settings.options.workers, 1U);
   LiveFindings live(line);
   if (isatty(STDERR_FILENO) == 1) settings.on_glance = [&](const findings::Inbox& inbox) { live.show_new(inbox); };
   // Ctrl-C belongs to gdb.

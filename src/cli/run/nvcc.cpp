@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <strings.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,11 +84,12 @@ std::optional<fs::path> chosen_output(const Words& words) {
   return fs::absolute(flag[1]);
 }
 
-/// In a session of its own, this outlives a kill of warpsan's whole process group. The pipe ends when warpsan does.
-[[noreturn]] void sweep_at_the_end(int pipe, const fs::path& folder) {
+/// In a session of its own, this outlives a kill of warpsan's whole process group. The line ends when warpsan does.
+[[noreturn]] void sweep_at_the_end(int lifeline, const fs::path& folder) {
   prctl(PR_SET_NAME, kSweeperName);
   setsid();
-  dup2(pipe, STDIN_FILENO);
+  send(lifeline, "", 1, MSG_NOSIGNAL);
+  dup2(lifeline, STDIN_FILENO);
   closefrom(STDOUT_FILENO);
   for (char nothing = 0; read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR;) continue;
   std::error_code ignored;
@@ -125,11 +127,13 @@ TemporaryFolder::TemporaryFolder() {
   }
   path_ = name;
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   sweeper_ = fork();
   if (sweeper_ == 0) sweep_at_the_end(ends[0], path_);
   close(ends[0]);
   lifeline_ = ends[1];
+  char is_apart = 0;
+  TEMP_FAILURE_RETRY(recv(lifeline_, &is_apart, 1, 0));
 }
 
 TemporaryFolder::~TemporaryFolder() {
