@@ -103,7 +103,7 @@ class Reader {
   }
 
   void read_copy(CUgraphNode node) {
-    CUDA_MEMCPY3D copy{};
+    CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE, .dstMemoryType = CU_MEMORYTYPE_DEVICE};
     if (!succeeds(driver<"cuGraphMemcpyNodeGetParams">(node, &copy))) return;
     if (copy.srcMemoryType == CU_MEMORYTYPE_ARRAY || copy.dstMemoryType == CU_MEMORYTYPE_ARRAY)
       return obstruct("a copy with an array");

@@ -100,8 +100,7 @@ void Inspector::save(Interest interest) {
   std::FILE* file = std::fopen(path.c_str(), "r+e");
   bool is_saved = file != nullptr && flock(fileno(file), LOCK_EX) == 0;
   if (is_saved && (interest != Interest::chosen || std::fgetc(file) == EOF)) {
-    std::rewind(file);
-    is_saved = ftruncate(fileno(file), 0) == 0 && capture::write(capture_, file);
+    is_saved = std::fseek(file, 0, SEEK_SET) == 0 && ftruncate(fileno(file), 0) == 0 && capture::write(capture_, file);
   }
   if (!is_saved) process().channel.note(std::string("a capture could not be handed over: ") + std::strerror(errno));
   if (file != nullptr) std::fclose(file);

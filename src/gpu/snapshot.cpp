@@ -48,12 +48,13 @@ std::string pack_parameters(const KernelWork& work, const engine::KernelInfo& ke
       std::memcpy(&packed[offset], *argument++, size);
     return packed;
   }
-  std::string_view given;
+  const char* given = nullptr;
+  size_t bytes = 0;
   for (void** entry = work.extra; entry != nullptr && *entry != CU_LAUNCH_PARAM_END; entry += 2) {
-    if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER) given = {static_cast<const char*>(entry[1]), given.size()};
-    if (*entry == CU_LAUNCH_PARAM_BUFFER_SIZE) given = {given.data(), *static_cast<const size_t*>(entry[1])};
+    if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER) given = static_cast<const char*>(entry[1]);
+    if (*entry == CU_LAUNCH_PARAM_BUFFER_SIZE) bytes = *static_cast<const size_t*>(entry[1]);
   }
-  if (given.data() != nullptr) given.copy(packed.data(), packed.size());
+  if (given != nullptr) std::memcpy(packed.data(), given, std::min(bytes, packed.size()));
   return packed;
 }
 

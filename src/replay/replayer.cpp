@@ -43,8 +43,24 @@ FindingId cause_of_fault(const Emulation& emulation) {
   return wild != sent.end() ? wild->id : 0;
 }
 
-/// Prefers a race on that very buffer. Races that are only warnings change no value.
-FindingId cause_of_difference(const Emulation& emulation, uint64_t object) {
+using UndefinedResults = std::map<const capture::Buffer*, FindingId>;
+
+UndefinedResults report_undefined_results(const capture::Capture& capture, const Emulation& emulation,
+                                          findings::Channel& channel) {
+  UndefinedResults results;
+  for (const capture::Buffer& buffer : capture.buffers) {
+    auto use = memory::worst_stored_value(emulation.placement.of(buffer), findings::UndefinedUse::As::replay_result);
+    if (use && use->computed)
+      results[&buffer] = channel.report({std::move(*use), emulation.launched.back().step.launch});
+  }
+  return results;
+}
+
+/// Prefers a finding on that very buffer. Races that are only warnings change no value.
+FindingId cause_of_difference(const Mismatch& mismatch, const Emulation& emulation, const UndefinedResults& undefined) {
+  const FindingId undefined_result = undefined.contains(mismatch.buffer) ? undefined.at(mismatch.buffer) : 0;
+  if (undefined_result != 0 && mismatch.is_undefined) return undefined_result;
+  const uint64_t object = emulation.placement.of(*mismatch.buffer).object.id;
   FindingId cause = 0;
   for (const auto& [finding, id] : emulation.sent) {
     const auto* race = std::get_if<findings::DataRace>(&finding->evidence);
@@ -52,12 +68,15 @@ FindingId cause_of_difference(const Emulation& emulation, uint64_t object) {
     if (race != nullptr && race->object.id == object) return id;
     if (cause == 0 && !is_one_of<findings::RaceCheckCutShort>(*finding)) cause = id;
   }
-  return cause;
+  return cause != 0 ? cause : undefined_result;
 }
 
 struct Traits {
   findings::Effect atomics;
   bool may_round_otherwise = false, reads_clock = false;
+
+  bool may_round() const { return may_round_otherwise || atomics.adds_floats; }
+  bool order_may_matter() const { return atomics.sees_order || atomics.adds_floats; }
 };
 
 Traits traits_of(const Emulation& emulation) {
@@ -72,7 +91,7 @@ Traits traits_of(const Emulation& emulation) {
 
 /// The note for a difference that a correct program allows; or null.
 const char* excuse_for(const findings::ValueDifference& values, const Traits& traits) {
-  if (values.is_close && (traits.may_round_otherwise || traits.atomics.adds_floats)) return kRounding;
+  if (values.is_close && traits.may_round()) return kRounding;
   if (values.is_permutation && traits.atomics.sees_order) return kOrder;
   return traits.reads_clock ? kClock : nullptr;
 }
@@ -106,13 +125,8 @@ Verdict Replayer::emulate(const capture::Capture& capture, std::vector<Suspect>&
   for (const Emulation::Launched& kernel : emulation.launched) verdict.output += kernel.result.output;
   if (!emulation.is_complete() || emulation.launched.empty()) return verdict;
 
-  std::map<const capture::Buffer*, FindingId> undefined;
-  for (const capture::Buffer& buffer : capture.buffers) {
-    auto use = memory::worst_stored_value(emulation.placement.of(buffer), findings::UndefinedUse::As::replay_result);
-    if (!use || !use->computed) continue;
-    undefined[&buffer] = channel_.report({std::move(*use), emulation.launched.back().step.launch});
-    verdict.has_findings = true;
-  }
+  const UndefinedResults undefined = report_undefined_results(capture, emulation, channel_);
+  verdict.has_findings |= !undefined.empty();
   if (options_.blocks || emulation.obstruction.obstacle != Obstacle::none) return verdict;
 
   const Traits traits = traits_of(emulation);
@@ -121,24 +135,18 @@ Verdict Replayer::emulate(const capture::Capture& capture, std::vector<Suspect>&
   if (std::ranges::any_of(capture.buffers, is_compared) && !verdict.has_findings && !traits.atomics.sees_order)
     heap_suits_ = capture.number + 1;
   for (const Mismatch& mismatch : compare(capture, emulation, programs.heap)) {
-    Suspect suspect{describe(mismatch, capture, emulation),
-                    mismatch.writer != nullptr ? mismatch.writer->step.launch : emulation.launched.back().step.launch,
-                    mismatch.buffer};
-    Difference& difference = suspect.difference;
-    difference.cause = cause_of_difference(emulation, difference.object.id);
-    if (undefined.contains(mismatch.buffer) && (mismatch.is_undefined || difference.cause == 0))
-      difference.cause = undefined[mismatch.buffer];
-    if (difference.cause != 0) {
-      difference.nature = Nature::by_finding;
-    } else if (const char* excuse = excuse_for(mismatch.values, traits)) {
+    const FindingId cause = cause_of_difference(mismatch, emulation, undefined);
+    if (const char* excuse = cause == 0 ? excuse_for(mismatch.values, traits) : nullptr) {
       channel_.note(excuse);
       continue;
-    } else {
-      if (traits.may_round_otherwise || traits.atomics.adds_floats) difference.nature = Nature::maybe_rounding;
-      if (traits.atomics.sees_order || traits.atomics.adds_floats)
-        suspect.digest = digest_of(*mismatch.buffer, emulation);
     }
-    suspects.push_back(std::move(suspect));
+    const Emulation::Launched& writer = mismatch.writer != nullptr ? *mismatch.writer : emulation.launched.back();
+    Suspect& suspect =
+        suspects.emplace_back(describe(mismatch, capture, emulation), writer.step.launch, mismatch.buffer);
+    suspect.difference.cause = cause;
+    if (cause != 0) suspect.difference.nature = Nature::by_finding;
+    if (cause == 0 && traits.may_round()) suspect.difference.nature = Nature::maybe_rounding;
+    if (cause == 0 && traits.order_may_matter()) suspect.digest = digest_of(*mismatch.buffer, emulation);
   }
   return verdict;
 }

@@ -63,6 +63,12 @@ class Inspection final : public Journal::Keeper {
   // stopping.cpp
   void resume(const remote::Resume& request);
 
+  // For the engine: stretches.cpp, then stepping.cpp
+  std::unique_ptr<engine::Block> start_block(engine::Worker& worker, uint64_t index) override;
+  void end_block(std::unique_ptr<engine::Block> block) override;
+  void step(engine::Warp& warp) override;
+  void found(const findings::Evidence& evidence, uint64_t block) override;
+
  private:
   /// Lanes that are shown at an instruction which they are running, or have just run.
   struct Standing {
@@ -74,8 +80,6 @@ class Inspection final : public Journal::Keeper {
   // stretches.cpp
   engine::Grid& grid() { return execution_.grid(); }
   const engine::Launch& launch() { return grid().launch; }
-  std::unique_ptr<engine::Block> start_block(engine::Worker& worker, uint64_t index) override;
-  void end_block(std::unique_ptr<engine::Block> block) override;
   void follow_plan();
   bool wants_any(uint64_t first, uint64_t end);
   uint64_t first_wanted(uint64_t first, uint64_t end);
@@ -88,8 +92,6 @@ class Inspection final : public Journal::Keeper {
   bool is_over();
 
   // stepping.cpp
-  void step(engine::Warp& warp) override;
-  void found(const findings::Evidence& evidence, uint64_t block) override;
   bool lets_others_go_first(engine::Warp& warp, InspectedBlock& block);
   void fetch_parameters(InspectedBlock& block, const engine::Warp* except);
   bool stops_before(engine::Warp& warp, WarpRecord& record);

@@ -73,12 +73,14 @@ std::string_view meaning_of(std::string_view error) {
 
 std::vector<std::string> quoted_names(const std::vector<std::string>& kernels) {
   std::vector<std::string> names;
+  names.reserve(kernels.size());
   for (const std::string& kernel : kernels) names.push_back(fmt::format("`{}`", function_name(kernel)));
   return names;
 }
 
 std::string describe_values(const Difference& difference, const Context& context) {
   std::vector<std::string> rows;
+  rows.reserve(difference.shown.size() + 1);
   for (const Difference::Element& element : difference.shown) {
     rows.push_back(
         fmt::format("{}: {} on the GPU, {} on the emulator",

@@ -56,7 +56,7 @@ std::string find_cupti(const fs::path& program) {
     return fs::exists(chosen) ? fs::absolute(chosen).string() : chosen;
   }
   for (int major = drivers_cuda() / 1000; major >= kOldestMajor; --major) {
-    const std::string name = fmt::format("libcupti.so.{}", major);
+    std::string name = fmt::format("libcupti.so.{}", major);
     for (const fs::path& root : roots_for(program)) {
       for (const std::string& path :
            matches_of(root / "{lib/python*/site-packages/nvidia/*/lib,lib64,lib,extras/CUPTI/lib64}" / name)) {
