@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "findings/device_evidence.h"
+#include "findings/evidence/device.h"
 #include "isa/operation.h"
 #include "ptx/type.h"
 #include "texture/request.h"

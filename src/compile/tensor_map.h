@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "findings/device_evidence.h"
+#include "findings/evidence/device.h"
 
 namespace warpsan::compile {
 

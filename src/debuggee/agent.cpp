@@ -8,9 +8,9 @@
 
 #include "debuggee/answers.h"
 #include "debuggee/stops/quarry.h"
-#include "findings/local_socket.h"
-#include "findings/memory_file.h"
 #include "findings/options.h"
+#include "findings/transport/local_socket.h"
+#include "findings/transport/memory_file.h"
 #include "support/environment.h"
 
 namespace warpsan::debuggee {

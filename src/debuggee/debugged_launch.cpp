@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/run/grid.h"
-#include "findings/channel.h"
+#include "findings/transport/channel.h"
 
 namespace warpsan::debuggee {
 namespace {

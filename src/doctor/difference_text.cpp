@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "doctor/text.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 #include "report/wording.h"
 #include "support/text.h"
 

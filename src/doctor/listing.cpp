@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "ptx/module.h"
-#include "report/symbolizer.h"
+#include "report/source/symbolizer.h"
 #include "report/wording.h"
 
 namespace warpsan::doctor {

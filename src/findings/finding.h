@@ -4,18 +4,18 @@
 #include <optional>
 #include <variant>
 
-#include "findings/device_evidence.h"
-#include "findings/gpu_evidence.h"
-#include "findings/host_evidence.h"
-#include "findings/library_evidence.h"
-#include "findings/machine_evidence.h"
-#include "findings/matrix_evidence.h"
+#include "findings/evidence/device.h"
+#include "findings/evidence/gpu.h"
+#include "findings/evidence/host.h"
+#include "findings/evidence/library.h"
+#include "findings/evidence/machine.h"
+#include "findings/evidence/matrix.h"
+#include "findings/evidence/race.h"
+#include "findings/evidence/stream.h"
+#include "findings/evidence/sync.h"
+#include "findings/evidence/texture.h"
+#include "findings/evidence/undefined.h"
 #include "findings/places.h"
-#include "findings/race_evidence.h"
-#include "findings/stream_evidence.h"
-#include "findings/sync_evidence.h"
-#include "findings/texture_evidence.h"
-#include "findings/undefined_evidence.h"
 
 namespace warpsan::findings {
 

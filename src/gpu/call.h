@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "findings/host_evidence.h"
+#include "findings/evidence/host.h"
 #include "gpu/cupti.h"
 
 namespace warpsan::gpu {

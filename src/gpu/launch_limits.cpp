@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gpu/driver.h"
-#include "runtime/launch_shape.h"
+#include "runtime/kernels/launch_shape.h"
 #include "support/align.h"
 #include "support/lane_mask.h"
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "findings/host_evidence.h"
+#include "findings/evidence/host.h"
 #include "gpu/work.h"
 
 namespace warpsan::gpu {

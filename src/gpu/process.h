@@ -3,8 +3,8 @@
 
 #include <atomic>
 
-#include "findings/channel.h"
 #include "findings/gpu_options.h"
+#include "findings/transport/channel.h"
 
 namespace warpsan::gpu {
 

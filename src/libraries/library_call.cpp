@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "runtime/allocations.h"
 #include "runtime/graphs/capture.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/observe/trace.h"
 #include "runtime/schedule/schedule.h"
 

@@ -2,7 +2,7 @@
 
 #include "runtime/host/buffers.h"
 #include "runtime/host/faults.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/pointers.h"
 #include "runtime/schedule/schedule.h"
 
 namespace warpsan::libraries {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "findings/library_evidence.h"
+#include "findings/evidence/library.h"
 #include "libraries/element.h"
 #include "libraries/shape.h"
 #include "runtime/call.h"

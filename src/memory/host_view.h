@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "findings/undefined_evidence.h"
+#include "findings/evidence/undefined.h"
 #include "memory/allocation.h"
 
 namespace warpsan::memory {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "findings/undefined_evidence.h"
+#include "findings/evidence/undefined.h"
 
 namespace warpsan::memory {
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "building/flags.h"
-#include "findings/channel.h"
 #include "findings/options.h"
+#include "findings/transport/channel.h"
 #include "support/argv.h"
 
 namespace warpsan::preload {

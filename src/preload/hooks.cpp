@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "preload/takeover.h"
-#include "runtime/allocations.h"
+#include "runtime/memory/allocations.h"
 #include "support/page.h"
 
 namespace {

@@ -1,6 +1,6 @@
 // NVTX's memory annotations, by which a program describes its own pools. The launcher names this library as NVTX's
 // tool. The layouts are those of nvToolsExtMem.h, which CUDA 12's toolkit lacks.
-#include "runtime/own_pools.h"
+#include "runtime/memory/own_pools.h"
 
 namespace warpsan::preload {
 namespace {

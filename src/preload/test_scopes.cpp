@@ -2,8 +2,8 @@
 #include <string>
 #include <system_error>
 
-#include "findings/channel.h"
-#include "findings/desk.h"
+#include "findings/transport/channel.h"
+#include "findings/transport/desk.h"
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "ptx/body.h"
-#include "ptx/debug_sections.h"
-#include "ptx/dwarf.h"
-#include "ptx/outline.h"
+#include "ptx/debug_info/debug_sections.h"
+#include "ptx/debug_info/dwarf.h"
+#include "ptx/parse/body.h"
+#include "ptx/parse/outline.h"
 #include "ptx/source.h"
 
 namespace warpsan::ptx {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "races/recording.h"
+#include "races/shadow/recording.h"
 
 namespace warpsan::races {
 namespace {

@@ -5,10 +5,10 @@
 #include <mutex>
 
 #include "races/access.h"
-#include "races/async_copies.h"
 #include "races/detector.h"
-#include "races/shared_memory.h"
-#include "races/unfenced_stores.h"
+#include "races/shared/async_copies.h"
+#include "races/shared/shared_memory.h"
+#include "races/shared/unfenced_stores.h"
 
 namespace warpsan::races {
 

@@ -11,11 +11,11 @@
 #include <span>
 #include <vector>
 
-#include "races/arena.h"
-#include "races/global_pages.h"
 #include "races/launch_state.h"
 #include "races/race.h"
-#include "races/screen.h"
+#include "races/shadow/arena.h"
+#include "races/shadow/global_pages.h"
+#include "races/shared/screen.h"
 #include "races/tally.h"
 
 namespace warpsan::races {

@@ -5,7 +5,7 @@
 
 #include "races/access.h"
 #include "races/launch_state.h"
-#include "races/locks.h"
+#include "races/order/locks.h"
 #include "races/tally.h"
 
 namespace warpsan::races {

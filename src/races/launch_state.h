@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "races/kernel.h"
-#include "races/ordering.h"
+#include "races/order/ordering.h"
 #include "races/stamp.h"
 
 namespace warpsan::races {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "findings/race_evidence.h"
+#include "findings/evidence/race.h"
 #include "races/kernel.h"
 
 namespace warpsan::races {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "races/access.h"
+#include "races/order/trail.h"
 #include "races/race.h"
 #include "races/stamp.h"
-#include "races/trail.h"
 
 namespace warpsan::races {
 

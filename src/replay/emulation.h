@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "debuggee/execution.h"
-#include "findings/channel.h"
 #include "findings/options.h"
+#include "findings/transport/channel.h"
 #include "replay/obstacle.h"
 #include "replay/placement.h"
 

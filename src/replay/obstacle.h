@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "findings/gpu_evidence.h"
+#include "findings/evidence/gpu.h"
 
 namespace warpsan::replay {
 

@@ -8,7 +8,7 @@
 #include "engine/kernel.h"
 #include "engine/system_call.h"
 #include "replay/obstacle.h"
-#include "runtime/grid_barrier.h"
+#include "runtime/kernels/grid_barrier.h"
 
 namespace warpsan::replay {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "capture/capture.h"
-#include "findings/channel.h"
 #include "findings/options.h"
+#include "findings/transport/channel.h"
 #include "replay/obstacle.h"
 #include "replay/programs.h"
 

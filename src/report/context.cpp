@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "report/sources.h"
-#include "report/symbolizer.h"
-#include "report/syntax.h"
+#include "report/source/sources.h"
+#include "report/source/symbolizer.h"
+#include "report/source/syntax.h"
 #include "report/wording.h"
 #include "support/text.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "report/syntax.h"
-#include "report/underline.h"
+#include "report/source/syntax.h"
+#include "report/source/underline.h"
 #include "report/wording.h"
 #include "support/text.h"
 

@@ -11,7 +11,7 @@
 
 #include "report/diagnostic.h"
 #include "report/page.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 
 namespace warpsan::report {
 

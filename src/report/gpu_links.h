@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <map>
 
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 #include "report/causes.h"
 
 namespace warpsan::report {

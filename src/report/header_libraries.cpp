@@ -8,8 +8,8 @@
 
 #include "report/python/frameworks.h"
 #include "report/python/python_syntax.h"
-#include "report/sources.h"
-#include "report/syntax.h"
+#include "report/source/sources.h"
+#include "report/source/syntax.h"
 #include "report/wording.h"
 #include "support/text.h"
 

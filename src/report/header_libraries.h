@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "findings/undefined_evidence.h"
+#include "findings/evidence/undefined.h"
 #include "report/context.h"
 
 namespace warpsan::report {

@@ -15,7 +15,7 @@
 #include "report/pictures.h"
 #include "report/python/advice.h"
 #include "report/scopes.h"
-#include "report/symbolizer.h"
+#include "report/source/symbolizer.h"
 
 namespace warpsan::report {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 #include "report/diagnostic.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 
 namespace warpsan::report {
 

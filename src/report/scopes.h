@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 #include "report/diagnostic.h"
 
 namespace warpsan::report {

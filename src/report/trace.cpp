@@ -9,7 +9,7 @@
 
 #include "report/excerpts.h"
 #include "report/page.h"
-#include "report/syntax.h"
+#include "report/source/syntax.h"
 #include "report/wording.h"
 
 namespace warpsan::report {

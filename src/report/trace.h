@@ -9,11 +9,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "findings/feed.h"
-#include "findings/inbox.h"
+#include "findings/transport/feed.h"
+#include "findings/transport/inbox.h"
 #include "report/context.h"
-#include "report/sources.h"
-#include "report/symbolizer.h"
+#include "report/source/sources.h"
+#include "report/source/symbolizer.h"
 
 namespace warpsan::report {
 

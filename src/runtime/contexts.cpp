@@ -1,9 +1,9 @@
 #include "runtime/contexts.h"
 
-#include "runtime/allocations.h"
-#include "runtime/arrays.h"
 #include "runtime/graphs/graph.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/loading.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/arrays.h"
 #include "runtime/work.h"
 
 namespace warpsan::runtime {

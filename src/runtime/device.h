@@ -12,7 +12,7 @@
 #include "engine/launch.h"
 #include "findings/messages.h"
 #include "runtime/handles.h"
-#include "runtime/registry.h"
+#include "runtime/kernels/registry.h"
 
 namespace warpsan::runtime {
 

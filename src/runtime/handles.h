@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include "findings/places.h"
-#include "runtime/reserve.h"
+#include "runtime/memory/reserve.h"
 
 namespace warpsan::runtime {
 

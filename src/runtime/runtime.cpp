@@ -10,8 +10,8 @@
 #include "memory/fork_lock.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/host/faults.h"
-#include "runtime/leaks.h"
 #include "runtime/machine.h"
+#include "runtime/memory/leaks.h"
 #include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {

@@ -13,13 +13,13 @@
 #include <unordered_set>
 #include <vector>
 
-#include "findings/channel.h"
 #include "findings/options.h"
+#include "findings/transport/channel.h"
 #include "memory/address_space.h"
 #include "runtime/device.h"
 #include "runtime/handles.h"
 #include "runtime/host/stack_cache.h"
-#include "runtime/registry.h"
+#include "runtime/kernels/registry.h"
 
 namespace warpsan::runtime {
 

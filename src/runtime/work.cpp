@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "debuggee/execution.h"
+#include "runtime/memory/transfer.h"
 #include "runtime/schedule/schedule.h"
-#include "runtime/transfer.h"
 
 namespace warpsan::runtime {
 namespace {

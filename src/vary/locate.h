@@ -2,7 +2,7 @@
 #pragma once
 
 #include "findings/value_difference.h"
-#include "report/symbolizer.h"
+#include "report/source/symbolizer.h"
 #include "report/variation.h"
 #include "vary/trial.h"
 

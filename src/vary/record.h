@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "findings/feed.h"
 #include "findings/messages.h"
+#include "findings/transport/feed.h"
 
 namespace warpsan::vary {
 

@@ -10,8 +10,8 @@
 #include "capture/file.h"
 #include "cli/failure.h"
 #include "cli/run/programs.h"
-#include "report/sources.h"
-#include "report/symbolizer.h"
+#include "report/source/sources.h"
+#include "report/source/symbolizer.h"
 #include "report/wording.h"
 #include "support/files.h"
 

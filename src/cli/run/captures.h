@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 
 namespace warpsan::cli {
 

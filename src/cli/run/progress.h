@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 
 namespace warpsan::cli {
 

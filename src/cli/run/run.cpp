@@ -15,7 +15,7 @@
 #include "cli/run/programs.h"
 #include "cli/run/progress.h"
 #include "cli/run/test_judge.h"
-#include "findings/desk.h"
+#include "findings/transport/desk.h"
 
 namespace warpsan::cli {
 namespace {

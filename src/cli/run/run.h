@@ -10,8 +10,8 @@
 #include "cli/command_line.h"
 #include "cli/run/nvcc.h"
 #include "cli/run/process_tree.h"
-#include "findings/feed.h"
-#include "findings/inbox.h"
+#include "findings/transport/feed.h"
+#include "findings/transport/inbox.h"
 #include "report/report.h"
 
 namespace warpsan::cli {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "findings/inbox.h"
-#include "report/sources.h"
+#include "findings/transport/inbox.h"
+#include "report/source/sources.h"
+#include "report/source/symbolizer.h"
 #include "report/suppressions.h"
-#include "report/symbolizer.h"
 
 namespace warpsan::cli {
 

@@ -1,7 +1,7 @@
 #include "runtime/api/copies.h"
 
 #include "driver/api/conversions.h"
-#include "runtime/arrays.h"
+#include "runtime/memory/arrays.h"
 
 namespace warpsan::driver {
 namespace {

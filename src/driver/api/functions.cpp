@@ -1,6 +1,6 @@
 // Modules, their kernels, and launches. A module is a library of the runtime's, and a CUfunction is its CUkernel.
 #include "driver/api/conversions.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/loading.h"
 
 namespace warpsan::driver {
 namespace {

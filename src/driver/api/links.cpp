@@ -2,7 +2,7 @@
 // PTX when the result is loaded.
 #include "driver/api/entry.h"
 #include "fatbin/linking.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/loading.h"
 
 namespace warpsan::driver {
 namespace {

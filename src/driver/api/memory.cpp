@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "driver/api/entry.h"
-#include "runtime/allocations.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/pointers.h"
 
 namespace warpsan::driver {
 namespace {

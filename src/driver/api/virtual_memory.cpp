@@ -2,7 +2,7 @@
 
 #include "driver/api/entry.h"
 #include "driver/mappings.h"
-#include "runtime/allocations.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/work.h"
 
 namespace warpsan::driver {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/launch.h"
-#include "findings/race_evidence.h"
+#include "findings/evidence/race.h"
 
 namespace warpsan::engine {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/run/block.h"
-#include "findings/device_evidence.h"
+#include "findings/evidence/device.h"
 #include "races/block.h"
 
 namespace warpsan::engine {

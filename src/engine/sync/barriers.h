@@ -7,7 +7,7 @@
 
 #include "support/lane_mask.h"
 
-#include "findings/sync_evidence.h"
+#include "findings/evidence/sync.h"
 
 namespace warpsan::engine {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/run/warp.h"
-#include "findings/sync_evidence.h"
+#include "findings/evidence/sync.h"
 
 namespace warpsan::engine {
 

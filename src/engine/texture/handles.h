@@ -6,7 +6,7 @@
 
 #include "engine/run/results.h"
 #include "engine/undefined/register_lanes.h"
-#include "findings/texture_evidence.h"
+#include "findings/evidence/texture.h"
 #include "texture/objects.h"
 
 namespace warpsan::engine {

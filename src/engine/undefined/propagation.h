@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/run/warp.h"
-#include "findings/undefined_evidence.h"
+#include "findings/evidence/undefined.h"
 
 namespace warpsan::engine {
 

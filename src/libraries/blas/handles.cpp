@@ -3,7 +3,7 @@
 #include <span>
 
 #include "libraries/blas/blas_call.h"
-#include "runtime/allocations.h"
+#include "runtime/memory/allocations.h"
 
 namespace warpsan::libraries::blas {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "libraries/blas/blas_call.h"
 #include "libraries/blas/type_rules.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/pointers.h"
 
 namespace warpsan::libraries::blas {
 namespace {

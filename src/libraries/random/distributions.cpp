@@ -7,8 +7,8 @@
 #include "libraries/random/generator.h"
 #include "libraries/random/poisson.h"
 #include "libraries/task.h"
-#include "runtime/allocations.h"
 #include "runtime/graphs/capture.h"
+#include "runtime/memory/allocations.h"
 
 namespace warpsan::libraries::random {
 namespace {

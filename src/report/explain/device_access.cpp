@@ -6,7 +6,7 @@
 #include <array>
 
 #include "report/explain/explain.h"
-#include "report/syntax.h"
+#include "report/source/syntax.h"
 #include "support/driver_names.h"
 
 namespace warpsan::report {

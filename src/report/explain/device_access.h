@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "findings/device_evidence.h"
+#include "findings/evidence/device.h"
 #include "report/context.h"
 #include "report/diagnostic.h"
 

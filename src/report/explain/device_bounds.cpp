@@ -7,9 +7,9 @@
 #include <limits>
 
 #include "report/explain/device_access.h"
-#include "report/sources.h"
-#include "report/syntax.h"
-#include "report/underline.h"
+#include "report/source/sources.h"
+#include "report/source/syntax.h"
+#include "report/source/underline.h"
 #include "report/wording.h"
 #include "support/text.h"
 

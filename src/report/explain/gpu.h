@@ -1,7 +1,7 @@
 // How a replay bears on the report of a fault on a real GPU.
 #pragma once
 
-#include "findings/gpu_evidence.h"
+#include "findings/evidence/gpu.h"
 #include "report/diagnostic.h"
 
 namespace warpsan::report {

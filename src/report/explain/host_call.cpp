@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/syntax.h"
+#include "report/source/syntax.h"
 
 namespace warpsan::report {
 namespace {

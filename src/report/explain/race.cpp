@@ -6,7 +6,7 @@
 
 #include "report/explain/device_access.h"
 #include "report/explain/explain.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 #include "support/lane_mask.h"
 #include "support/text.h"
 

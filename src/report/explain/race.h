@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "findings/race_evidence.h"
+#include "findings/evidence/race.h"
 #include "report/context.h"
 #include "report/diagnostic.h"
 

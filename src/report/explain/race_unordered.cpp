@@ -6,8 +6,8 @@
 #include <set>
 
 #include "report/explain/race.h"
-#include "report/sources.h"
-#include "report/syntax.h"
+#include "report/source/sources.h"
+#include "report/source/syntax.h"
 #include "support/text.h"
 
 namespace warpsan::report {

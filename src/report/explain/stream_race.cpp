@@ -5,7 +5,7 @@
 
 #include "report/explain/host_call.h"
 #include "report/explain/stream_side.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 #include "support/text.h"
 
 namespace warpsan::report {

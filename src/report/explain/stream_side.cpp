@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "report/explain/host_call.h"
-#include "report/sources.h"
-#include "report/syntax.h"
+#include "report/source/sources.h"
+#include "report/source/syntax.h"
 
 namespace warpsan::report {
 namespace {

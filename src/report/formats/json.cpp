@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/formats/json_format.h"
-#include "report/underline.h"
+#include "report/source/underline.h"
 #include "report/variation.h"
 
 namespace warpsan::report {

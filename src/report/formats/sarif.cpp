@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "report/underline.h"
+#include "report/source/underline.h"
 #include "report/wording.h"
 
 namespace warpsan::report {

@@ -4,7 +4,7 @@
 
 #include "report/page.h"
 #include "report/report.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 
 namespace warpsan::report {
 

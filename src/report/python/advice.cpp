@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "report/python/python_syntax.h"
-#include "report/syntax.h"
+#include "report/source/syntax.h"
 
 namespace warpsan::report::python {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/diagnostic.h"
-#include "report/sources.h"
+#include "report/source/sources.h"
 
 namespace warpsan::report::python {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "report/syntax.h"
+#include "report/source/syntax.h"
 #include "support/text.h"
 
 namespace warpsan::report::python {

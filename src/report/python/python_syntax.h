@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/sources.h"
+#include "report/source/sources.h"
 
 namespace warpsan::report::python {
 

@@ -1,9 +1,9 @@
-#include "runtime/allocations.h"
 #include "runtime/api/entry.h"
 #include "runtime/contexts.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/host/faults.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/pointers.h"
 #include "runtime/schedule/schedule.h"
 #include "support/align.h"
 

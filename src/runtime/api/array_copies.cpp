@@ -2,7 +2,7 @@
 #include "runtime/api/checked_work.h"
 #include "runtime/api/copies.h"
 #include "runtime/api/entry.h"
-#include "runtime/arrays.h"
+#include "runtime/memory/arrays.h"
 
 namespace warpsan::runtime {
 namespace {

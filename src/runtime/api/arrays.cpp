@@ -1,4 +1,4 @@
-#include "runtime/arrays.h"
+#include "runtime/memory/arrays.h"
 
 #include "runtime/api/entry.h"
 #include "runtime/graphs/capture.h"

@@ -4,7 +4,7 @@
 #include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
 #include "runtime/graphs/capture.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/pointers.h"
 
 namespace warpsan::runtime {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
-#include "runtime/loading.h"
-#include "runtime/pointers.h"
-#include "runtime/regions.h"
+#include "runtime/kernels/loading.h"
+#include "runtime/memory/pointers.h"
+#include "runtime/memory/regions.h"
 
 namespace warpsan::runtime {
 namespace {

@@ -1,9 +1,9 @@
 // A kernel's attributes, and how many of its blocks fit on a multiprocessor.
 #include "runtime/api/entry.h"
-#include "runtime/clusters.h"
 #include "runtime/contexts.h"
-#include "runtime/launch_rules.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/clusters.h"
+#include "runtime/kernels/launch_rules.h"
+#include "runtime/kernels/loading.h"
 #include "support/align.h"
 
 namespace warpsan::runtime {

@@ -3,8 +3,8 @@
 #include "runtime/api/entry.h"
 #include "runtime/graphs/actions.h"
 #include "runtime/graphs/executable.h"
-#include "runtime/launch_rules.h"
-#include "runtime/regions.h"
+#include "runtime/kernels/launch_rules.h"
+#include "runtime/memory/regions.h"
 
 namespace warpsan::runtime {
 namespace {

@@ -1,7 +1,7 @@
 // The attributes of streams and of kernel nodes. Which of them each has was observed.
 #include "runtime/api/entry.h"
 #include "runtime/graphs/graph.h"
-#include "runtime/launch_rules.h"
+#include "runtime/kernels/launch_rules.h"
 
 namespace warpsan::runtime {
 namespace {

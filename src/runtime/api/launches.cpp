@@ -4,9 +4,9 @@
 
 #include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
-#include "runtime/clusters.h"
-#include "runtime/launch_rules.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/clusters.h"
+#include "runtime/kernels/launch_rules.h"
+#include "runtime/kernels/loading.h"
 #include "runtime/observe/trace.h"
 
 namespace warpsan::runtime {

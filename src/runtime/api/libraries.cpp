@@ -8,7 +8,7 @@
 #include "fatbin/linking.h"
 #include "runtime/api/entry.h"
 #include "runtime/contexts.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/loading.h"
 #include "runtime/work.h"
 
 namespace warpsan::runtime {

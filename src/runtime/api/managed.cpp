@@ -3,9 +3,9 @@
 
 #include "runtime/api/entry.h"
 #include "runtime/machine.h"
-#include "runtime/managed_hints.h"
-#include "runtime/pointers.h"
-#include "runtime/regions.h"
+#include "runtime/memory/managed_hints.h"
+#include "runtime/memory/pointers.h"
+#include "runtime/memory/regions.h"
 #include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {

@@ -1,9 +1,9 @@
 // Questions about pointers and symbols.
-#include "runtime/pointers.h"
+#include "runtime/memory/pointers.h"
 
-#include "runtime/allocations.h"
 #include "runtime/api/entry.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/loading.h"
+#include "runtime/memory/allocations.h"
 
 namespace warpsan::runtime {
 namespace {

@@ -1,10 +1,10 @@
 // The stream-ordered allocator. A pool only keeps count: unlike a real one, it does not hand freed memory out again.
 #include <array>
 
-#include "runtime/allocations.h"
 #include "runtime/api/entry.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/work.h"
 
 namespace warpsan::runtime {

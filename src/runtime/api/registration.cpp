@@ -1,6 +1,6 @@
 // The calls that nvcc and clang emit in constructors. A binary's handle is the address of its Binary.
 #include "runtime/api/entry.h"
-#include "runtime/loading.h"
+#include "runtime/kernels/loading.h"
 #include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {

@@ -1,9 +1,9 @@
-#include "runtime/textures.h"
+#include "runtime/memory/textures.h"
 
 #include <cstring>
 
 #include "runtime/api/entry.h"
-#include "runtime/arrays.h"
+#include "runtime/memory/arrays.h"
 
 namespace warpsan::runtime {
 namespace {

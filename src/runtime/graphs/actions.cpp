@@ -3,9 +3,9 @@
 #include <array>
 #include <climits>
 
-#include "runtime/allocations.h"
 #include "runtime/api/checked_work.h"
-#include "runtime/regions.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/regions.h"
 
 namespace warpsan::runtime {
 namespace {

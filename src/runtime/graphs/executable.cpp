@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/regions.h"
+#include "runtime/memory/regions.h"
 
 namespace warpsan::runtime {
 namespace {

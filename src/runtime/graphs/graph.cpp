@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
-#include "runtime/allocations.h"
 #include "runtime/graphs/capture.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/schedule/schedule.h"
 
 namespace warpsan::runtime {

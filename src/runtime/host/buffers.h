@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "findings/host_evidence.h"
+#include "findings/evidence/host.h"
 #include "runtime/host/stack_cache.h"
 
 namespace warpsan::runtime {

@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "findings/channel.h"
+#include "findings/transport/channel.h"
 
 namespace warpsan::runtime {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "findings/channel.h"
+#include "findings/transport/channel.h"
 
 namespace warpsan::runtime {
 

@@ -6,8 +6,8 @@
 #include "runtime/api/checked_work.h"
 #include "runtime/graphs/launch.h"
 #include "runtime/in_kernel/parent_grid.h"
-#include "runtime/loading.h"
-#include "runtime/regions.h"
+#include "runtime/kernels/loading.h"
+#include "runtime/memory/regions.h"
 
 namespace warpsan::runtime {
 namespace {

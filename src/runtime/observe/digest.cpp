@@ -5,7 +5,7 @@
 #include <fstream>
 #include <optional>
 
-#include "findings/feed.h"
+#include "findings/transport/feed.h"
 #include "support/scramble.h"
 
 namespace warpsan::runtime {

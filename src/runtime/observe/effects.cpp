@@ -9,9 +9,9 @@
 
 #include "engine/access/effects.h"
 #include "engine/kernel.h"
-#include "findings/feed.h"
+#include "findings/transport/feed.h"
+#include "runtime/memory/pointers.h"
 #include "runtime/observe/digest.h"
-#include "runtime/pointers.h"
 
 namespace warpsan::runtime {
 namespace {

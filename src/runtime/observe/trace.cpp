@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "findings/feed.h"
+#include "findings/transport/feed.h"
 #include "runtime/errors.h"
 #include "runtime/observe/signatures.h"
 #include "runtime/schedule/job.h"

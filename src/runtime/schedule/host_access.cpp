@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/run/thread_pool.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/pointers.h"
 #include "runtime/schedule/schedule.h"
 #include "support/align.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "findings/channel.h"
+#include "findings/transport/channel.h"
 #include "support/host_tools.h"
 #include "support/lane_mask.h"
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <ranges>
 
-#include "runtime/allocations.h"
 #include "runtime/host/python_lines.h"
 #include "runtime/library_accesses.h"
-#include "runtime/pointers.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/pointers.h"
 #include "support/align.h"
 
 namespace warpsan::runtime {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "runtime/allocations.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/in_kernel/parent_grid.h"
-#include "runtime/launch_choice.h"
+#include "runtime/kernels/launch_choice.h"
 #include "runtime/library_accesses.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/observe/effects.h"
 #include "runtime/observe/trace.h"
 

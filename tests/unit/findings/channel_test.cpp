@@ -1,4 +1,4 @@
-#include "findings/channel.h"
+#include "findings/transport/channel.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 
 namespace warpsan::findings {
 namespace {

@@ -1,4 +1,4 @@
-#include "races/warp_screen.h"
+#include "races/shared/warp_screen.h"
 
 #include <gtest/gtest.h>
 

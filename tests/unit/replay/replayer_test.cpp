@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "../../nvcc.h"
-#include "findings/inbox.h"
+#include "findings/transport/inbox.h"
 
 namespace warpsan::replay {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "report/sources.h"
-#include "report/underline.h"
+#include "report/source/sources.h"
+#include "report/source/underline.h"
 #include "report/wording.h"
 #include "source_file.h"
 

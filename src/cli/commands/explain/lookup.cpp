@@ -6,7 +6,7 @@
 #include <charconv>
 #include <utility>
 
-#include "report/syntax.h"
+#include "report/source/syntax.h"
 #include "support/nearest.h"
 #include "support/text.h"
 

@@ -11,7 +11,7 @@
 #include "cli/run/captures.h"
 #include "cli/run/replayed_input.h"
 #include "doctor/local_machine.h"
-#include "findings/channel.h"
+#include "findings/transport/channel.h"
 #include "report/formats/text.h"
 #include "report/page.h"
 #include "support/environment.h"

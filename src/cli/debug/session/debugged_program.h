@@ -9,9 +9,9 @@
 
 #include "cli/debug/session.h"
 #include "cli/run/test_judge.h"
-#include "findings/desk.h"
-#include "findings/local_socket.h"
-#include "findings/memory_file.h"
+#include "findings/transport/desk.h"
+#include "findings/transport/local_socket.h"
+#include "findings/transport/memory_file.h"
 #include "remote/link.h"
 
 namespace warpsan::cli::debug {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "remote/messages.h"
-#include "report/symbolizer.h"
+#include "report/source/symbolizer.h"
 
 namespace warpsan::cli::debug {
 

@@ -7,7 +7,7 @@
 #include "compile/address_layout.h"
 #include "compile/code.h"
 #include "races/kernel.h"
-#include "races/shared_log.h"
+#include "races/shared/shared_log.h"
 
 namespace warpsan::engine::proof {
 

@@ -1,0 +1,71 @@
+#include "runtime/kernels/clusters.h"
+
+#include <array>
+
+namespace warpsan::runtime {
+namespace {
+
+using findings::BadLaunch;
+using Problem = BadLaunch::Problem;
+
+// CUDA Programming Guide, "Thread Block Clusters"
+constexpr uint32_t kPortableBlocks = 8, kMostBlocks = 16;
+constexpr std::array kAxes{&Dim3::x, &Dim3::y, &Dim3::z};
+
+Dim3 required_cluster(const Function& function) {
+  return info(*function.kernel).required_cluster.value_or(function.required_cluster);
+}
+
+}  // namespace
+
+uint32_t most_blocks_in_cluster(const Device& device, const Function& function) {
+  const auto supported = device.profile.attributes.find("ClusterLaunch");
+  if (supported == device.profile.attributes.end() || supported->second == 0) return 1;
+  return function.allows_large_clusters ? kMostBlocks : kPortableBlocks;
+}
+
+std::optional<BadLaunch> settle_cluster(const Device& device, KernelLaunch& launch) {
+  const Function& function = *launch.function;
+  const Dim3 required = required_cluster(function);
+  if (launch.cluster == Dim3{}) launch.cluster = required;
+  const bool is_missing = launch.cluster == Dim3{};
+  if (is_missing && !info(*function.kernel).needs_cluster) return std::nullopt;
+  if (launch.cluster.volume() == 0 || (required != Dim3{} && launch.cluster != required))
+    return BadLaunch{.problem = Problem::required_cluster, .required_block = required};
+  for (char name = 'x'; const auto axis : kAxes) {
+    if (launch.grid.*axis % launch.cluster.*axis != 0) {
+      return BadLaunch{
+          .problem = Problem::cluster_shape, .value = launch.grid.*axis, .limit = launch.cluster.*axis, .axis = name};
+    }
+    ++name;
+  }
+  const uint32_t most = most_blocks_in_cluster(device, function);
+  if (launch.cluster.volume() <= most) return std::nullopt;
+  return BadLaunch{.problem = Problem::cluster_blocks, .value = launch.cluster.volume(), .limit = most};
+}
+
+void set_cluster_attribute(Call& call, Function& function, cudaFuncAttribute attribute, int value) {
+  if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+    function.allows_large_clusters = value != 0;
+  } else if (attribute == cudaFuncAttributeClusterSchedulingPolicyPreference) {
+    call.require(value >= 0 && value <= cudaClusterSchedulingPolicyLoadBalancing, "value", value);
+    function.cluster_policy = value;
+  } else {
+    const auto axis = static_cast<size_t>(attribute - cudaFuncAttributeRequiredClusterWidth);
+    call.require(axis < kAxes.size(), "attr", attribute);
+    call.require(value >= 0 && !info(*function.kernel).required_cluster, "value", value);
+    function.required_cluster.*kAxes.at(axis) = value;
+  }
+}
+
+void get_cluster_attributes(const Function& function, cudaFuncAttributes& attributes) {
+  const Dim3 required = required_cluster(function);
+  attributes.clusterDimMustBeSet = info(*function.kernel).needs_cluster ? 1 : 0;
+  attributes.requiredClusterWidth = static_cast<int>(required.x);
+  attributes.requiredClusterHeight = static_cast<int>(required.y);
+  attributes.requiredClusterDepth = static_cast<int>(required.z);
+  attributes.clusterSchedulingPolicyPreference = function.cluster_policy;
+  attributes.nonPortableClusterSizeAllowed = function.allows_large_clusters ? 1 : 0;
+}
+
+}  // namespace warpsan::runtime
