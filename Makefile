@@ -46,7 +46,7 @@ configure-%: setup
 test-asan test-tsan: test-%: configure-%
 	cmake --build build/$* -j $(JOBS) --target all unit_tests coverage
 	ctest --test-dir build/$*/tests/unit -j $(JOBS) --output-on-failure --no-tests=error
-	WARPSAN_BUILD=build/$* $(PYTEST) $(ARGS)
+	WARPSAN_TEST_BUILD=build/$* $(PYTEST) $(ARGS)
 
 FUZZ_SECONDS ?= 1800
 fuzz: configure-asan

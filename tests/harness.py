@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 TESTS = Path(__file__).resolve().parent
-BUILD = TESTS.parent / os.environ.get("WARPSAN_BUILD", "build")
+BUILD = TESTS.parent / os.environ.get("WARPSAN_TEST_BUILD", "build")
 PROGRAMS = TESTS.parent / "build/programs"
 WARPSAN = BUILD / "warpsan"
 TOOLKIT = Path(shutil.which("nvcc") or "").resolve().parent.parent

@@ -109,29 +109,37 @@ struct FusedSum : FloatFactors<Real> {
 
     // Where a float cannot hold the scale, all the products are zero.
     constexpr int32_t kLargestScale = std::numeric_limits<Real>::max_exponent - 1;
+    // Infinities and NaNs have no fixed point. Only a patch that has some pays for keeping them from the cast.
+    constexpr int32_t kAboveFinite = Base::kOfSpecial + Base::kOfZero;
+    int32_t highest = 0;
+    for_each_sum([&](size_t i) { highest = isa::greater<int32_t>(highest, largest[i]); });
     Patch<Real> scales;
     Patch<int32_t> of_sum, units;
-    for_each_sum([&](size_t i) {
-      scales[i] = power_of_two<Real>(isa::lesser(step.fraction_bits - largest[i], kLargestScale));
-      units[i] = of_sum[i] = static_cast<int32_t>(scaled(sums[i], step.fraction_bits - largest[i]));
-    });
-    pairing.fold(step.first, step.end, units, [&](uint32_t total, size_t i, size_t j, size_t sum) {
-      return total + static_cast<int32_t>(a.values[i] * b.values[j] * scales[sum]);
-    });
+    const auto add_terms = [&](auto whole) {
+      for_each_sum([&](size_t i) {
+        scales[i] = power_of_two<Real>(isa::lesser(step.fraction_bits - largest[i], kLargestScale));
+        units[i] = of_sum[i] = whole(scaled(sums[i], step.fraction_bits - largest[i]));
+      });
+      pairing.fold(step.first, step.end, units, [&](uint32_t total, size_t i, size_t j, size_t sum) {
+        return total + whole(a.values[i] * b.values[j] * scales[sum]);
+      });
+    };
+    if (highest < kAboveFinite) {
+      add_terms([](Real term) { return static_cast<int32_t>(term); });
+    } else {
+      add_terms([](Real term) { return static_cast<int32_t>(std::abs(term) < Real{0x1p31} ? term : 0); });
+    }
 
     Patch<Real> plain;
-    int32_t highest = 0;
     for_each_sum([&](size_t i) {
       plain[i] = sums[i];
       const int32_t unit = largest[i] - step.fraction_bits;
       sums[i] = truncated(units[i], of_sum[i], unit, isa::lesser(step.fraction_bits, 23), step.is_half ? 1 : 0);
-      highest = isa::greater<int32_t>(highest, largest[i]);
     });
     if (step.is_half) for_each_sum([&](size_t i) { sums[i] = isa::F16::widen(isa::F16::narrow(sums[i])); });
     for_each_sum([&](size_t i) { sums[i] += 0.0F; });  // A zero is never negative.
 
     // Infinities and NaNs add up as they always do.
-    constexpr int32_t kAboveFinite = Base::kOfSpecial + Base::kOfZero;
     if (highest < kAboveFinite) return;
     pairing.fold(step.first, step.end, plain,
                  [&](Real total, size_t i, size_t j, size_t /*sum*/) { return total + a.values[i] * b.values[j]; });
