@@ -1,4 +1,4 @@
-// Each allocation sits a quarter of the way into a slot: a range of reserved addresses at least four times its size.
+// Each allocation starts in the second quarter of a slot: a range of reserved addresses at least four times its size.
 // A freed slot keeps its record, and is used again only when many slots of its shape have been freed after it.
 #include "memory/address_space.h"
 
@@ -32,9 +32,10 @@ constexpr uint64_t kLargestAllocation = 1ULL << 42;
 constexpr uint64_t kAllAddresses = 1ULL << 47;
 constexpr uint64_t kRegionBytes = 1ULL << 38;
 constexpr uint64_t kNarrowSlot = 1 << 20;
-constexpr uint64_t kVastSlot = 1ULL << 37, kMostVastSlots = 128;
+// The first allocations get slots that no 32-bit index can leave. A binary may have many variables, so they get fewer.
+constexpr uint64_t kVastSlot = 1ULL << 37, kVastSlots = 128, kVastSlotsForVariables = 32;
 // Linux and CUDA put nothing here, so no stray pointer in a capture from another process lands in a slot.
-constexpr uint64_t kFirstVastAddress = 0x2000'0000'0000;
+constexpr uint64_t kUnusualAddress = 0x2000'0000'0000;
 
 /// How freely addresses are spent.
 struct Budget {
@@ -82,8 +83,15 @@ struct SlotShape {
 struct Slot {
   uint64_t start = 0;
   SlotShape shape;
+  uint64_t address = 0;  ///< Of each allocation that it gets.
   std::shared_ptr<Record> record;
 };
+
+/// A wrong index is often out by a power of two, and must not land on another allocation for that.
+uint64_t offset_in_slot(uint64_t span, uint64_t slot_number) {
+  constexpr uint64_t kSteps = 32, kOddPeriod = kSteps - 1;
+  return span / 4 + span / 4 / kSteps / kPage * kPage * (slot_number % kOddPeriod);
+}
 
 /// Reserved addresses, handed out once each.
 class Regions {
@@ -100,20 +108,6 @@ class Regions {
     next_ += span;
     return next_ - span;
   }
-
-  bool contain(uint64_t address) const {
-    return std::ranges::any_of(mappings(),
-                               [&](const Mapping& mapping) { return address - mapping.start < mapping.bytes; });
-  }
-
-  uint64_t first_address = budget().first_address;  ///< A wish; 0 for none.
-
- private:
-  struct Mapping {
-    uint64_t start, bytes;
-  };
-
-  std::span<const Mapping> mappings() const { return std::span(mappings_).first(count_); }
 
   /// Takes less than a whole region where `ulimit -v` or a sanitizer leaves no room for one.
   bool reserve(uint64_t least) {
@@ -132,6 +126,20 @@ class Regions {
     }
     return false;
   }
+
+  bool contain(uint64_t address) const {
+    return std::ranges::any_of(mappings(),
+                               [&](const Mapping& mapping) { return address - mapping.start < mapping.bytes; });
+  }
+
+  uint64_t first_address = budget().first_address;  ///< A wish; 0 for none.
+
+ private:
+  struct Mapping {
+    uint64_t start, bytes;
+  };
+
+  std::span<const Mapping> mappings() const { return std::span(mappings_).first(count_); }
 
   int protection_;
   uint64_t next_ = 0, end_ = 0;
@@ -182,25 +190,32 @@ std::shared_mutex& address_space_lock() {
 }
 
 struct AddressSpace::State {
-  SlotShape shape_for(const findings::Object& object) const {
+  Slot* take_slot(const findings::Object& object) {
     const bool open = is_open_to_host(object.kind) && live_host_slots >= kMostGuardedHostSlots;
     const bool narrow = object.kind == ObjectKind::device_heap || live_slots >= budget().most_wide_slots;
-    const uint64_t wide_span = spacing == Spacing::vast && live_slots < kMostVastSlots ? kVastSlot : budget().wide_slot;
-    const uint64_t closed_span = narrow ? kNarrowSlot : wide_span;
-    return {std::bit_ceil(std::max(open ? kOpenSlot : closed_span, 4 * object.size)), open};
-  }
+    const uint64_t closed_span = narrow ? kNarrowSlot : budget().wide_slot;
+    const SlotShape shape{std::bit_ceil(std::max(open ? kOpenSlot : closed_span, 4 * object.size)), open};
+    const uint64_t kept_for_others = is_variable(object.kind) ? kVastSlots - kVastSlotsForVariables : 0;
+    if (!open && !narrow && shape.span < kVastSlot && vast_slots_left > kept_for_others) {
+      --vast_slots_left;
+      if (Slot* slot = new_slot({kVastSlot})) return slot;
+    }
 
-  Slot* take_slot(SlotShape shape) {
     std::deque<Slot*>& freed = quarantine[shape];
     if (freed.size() <= std::min(kQuarantinedSlots, budget().quarantined_addresses / shape.span)) {
-      if (const auto start = (shape.open ? open_regions : closed_regions).carve(shape.span)) {
-        return &slots.emplace_hint(slots.end(), *start, Slot{*start, shape, nullptr})->second;
-      }
+      if (Slot* slot = new_slot(shape)) return slot;
       if (freed.empty()) return nullptr;
     }
     Slot* oldest = freed.front();
     freed.pop_front();
     return oldest;
+  }
+
+  Slot* new_slot(SlotShape shape) {
+    const auto start = (shape.open ? open_regions : closed_regions).carve(shape.span);
+    if (!start) return nullptr;
+    const Slot slot{*start, shape, *start + offset_in_slot(shape.span, slots.size())};
+    return &slots.emplace_hint(slots.end(), *start, slot)->second;
   }
 
   std::shared_ptr<Allocation> nearest_adopted(uint64_t address) const {
@@ -217,7 +232,6 @@ struct AddressSpace::State {
     return nearest_adopted(address);
   }
 
-  Spacing spacing = Spacing::usual;
   std::shared_mutex& mutex = address_space_lock();
   Regions closed_regions{PROT_NONE};
   Regions open_regions{PROT_READ | PROT_WRITE};
@@ -225,28 +239,28 @@ struct AddressSpace::State {
   std::map<SlotShape, std::deque<Slot*>> quarantine;  ///< Oldest first.
   std::map<uint64_t, std::shared_ptr<Allocation>> adopted;
   Pools pools;
-  uint64_t live_slots = 0, live_host_slots = 0;
+  uint64_t live_slots = 0, live_host_slots = 0, vast_slots_left = 0;
   uint64_t last_id = 0;
 };
 
-AddressSpace::AddressSpace(Spacing spacing) : state_(std::make_unique<State>()) {
-  state_->spacing = spacing;
-  if (spacing == Spacing::vast && budget().first_address == 0) state_->closed_regions.first_address = kFirstVastAddress;
+AddressSpace::AddressSpace(Placement placement) : state_(std::make_unique<State>()) {
+  if (is_under_valgrind()) return;
+  if (placement == Placement::unusual) state_->closed_regions.first_address = kUnusualAddress;
+  // `ulimit -v` and ThreadSanitizer leave no room for these.
+  if (state_->closed_regions.reserve(kVastSlots * kVastSlot)) state_->vast_slots_left = kVastSlots;
 }
 AddressSpace::~AddressSpace() = default;
 
 std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {
   if (object.size > kLargestAllocation) return nullptr;
   const std::unique_lock lock(state_->mutex);
-  Slot* slot = state_->take_slot(state_->shape_for(object));
-  if (slot == nullptr && std::exchange(state_->spacing, Spacing::usual) == Spacing::vast)
-    slot = state_->take_slot(state_->shape_for(object));
+  Slot* slot = state_->take_slot(object);
   if (slot == nullptr) return nullptr;
 
   const bool for_host = is_open_to_host(object.kind);
   object.id = ++state_->last_id;
   auto record = std::make_shared<Record>();
-  record->address = slot->start + slot->shape.span / 4;
+  record->address = slot->address;
   record->surroundings_begin = slot->start;
   record->surroundings_end = slot->start + slot->shape.span;
   const bool twice = object.size <= kLargestMappedTwice && state_->live_host_slots < kMostMappedTwice;

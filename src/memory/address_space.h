@@ -14,10 +14,10 @@ namespace warpsan::memory {
 /// again for a long time, so that a stale pointer still leads to the allocation that it came from.
 class AddressSpace {
  public:
-  /// `vast` is for a few allocations, which any 32-bit index should still lead back to.
-  enum class Spacing : bool { usual, vast };
+  /// `unusual` keeps clear of where another process may have had its memory.
+  enum class Placement : bool { anywhere, unusual };
 
-  explicit AddressSpace(Spacing spacing = Spacing::usual);
+  explicit AddressSpace(Placement placement = Placement::anywhere);
   ~AddressSpace();
   AddressSpace(const AddressSpace&) = delete;
   AddressSpace& operator=(const AddressSpace&) = delete;

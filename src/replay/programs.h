@@ -45,7 +45,7 @@ class Programs {
  public:
   LoadedCode& load(const capture::Code& code) { return loaded_.try_emplace(code, code, memory).first->second; }
 
-  memory::AddressSpace memory{memory::AddressSpace::Spacing::vast};
+  memory::AddressSpace memory{memory::AddressSpace::Placement::unusual};
   Heap heap{memory};
 
  private:

@@ -47,6 +47,28 @@ TEST(AddressSpace, StrayAddressesLeadToTheirAllocation) {
   EXPECT_EQ(space.nearest(reinterpret_cast<uintptr_t>(&space)), nullptr);
 }
 
+TEST(AddressSpace, No32BitIndexLeavesAnEarlyAllocation) {
+#ifdef WARPSAN_THREAD_SANITIZER
+  GTEST_SKIP() << "ThreadSanitizer leaves too few addresses";
+#endif
+  AddressSpace space;
+  for (int i = 0; i < 200; ++i) allocate(space, 4, ObjectKind::global_variable);
+  for (int i = 0; i < 96; ++i) {
+    const auto allocation = allocate(space, kMiB);
+    ASSERT_EQ(space.nearest(allocation->address + (16ULL << 32)), allocation);
+    ASSERT_EQ(space.nearest(allocation->address - (16ULL << 31)), allocation);
+  }
+}
+
+TEST(AddressSpace, NoAllocationIsAPowerOfTwoFromAnother) {
+  AddressSpace space;
+  std::set<uint64_t> addresses;
+  for (int i = 0; i < 1000; ++i) addresses.insert(allocate(space, 64)->address);
+  for (const uint64_t address : addresses) {
+    for (int bit = 0; bit < 37; ++bit) ASSERT_FALSE(addresses.contains(address + (1ULL << bit))) << bit;
+  }
+}
+
 TEST(AddressSpace, OnlyLivePinnedAndManagedMemoryIsOpenToTheHost) {
   AddressSpace space;
   EXPECT_DEATH(touch(*allocate(space, 8)), "");
