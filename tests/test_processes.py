@@ -43,6 +43,30 @@ def test_bug_is_found(program, scenes, count):
     assert [finding["count"] for finding in run.findings if finding["kind"] == "out-of-bounds"] == [count]
 
 
+@pytest.mark.parametrize(
+    "how", ["execl", "execle", "execlp", "execv", "execve", "fexecve", "posix_spawn", "posix_spawnp"]
+)
+def test_child_with_no_environment_is_checked(program, how):
+    assert warpsan(program, "bare", how).kinds("error") == ["out-of-bounds"]
+
+
+@pytest.mark.parametrize("change", ["-i", "LD_PRELOAD=libm.so.6", "--unset=LD_PRELOAD", "--unset=WARPSAN_CHANNEL"])
+def test_child_with_another_environment_is_checked(program, change):
+    assert warpsan("env", change, program, "overflow").kinds("error") == ["out-of-bounds"]
+
+
+def test_child_keeps_its_own_variables():
+    run = warpsan("env", "-i", "A=b", "LD_PRELOAD=libm.so.6", "printenv", "A", "LD_PRELOAD", "HOME")
+    assert run.stdout.startswith("b\nlibm.so.6:")
+    assert run.stdout.endswith("/libwarpsan.so\n")
+
+
+def test_child_can_be_left_alone():
+    run = warpsan("env", "WARPSAN_CHANNEL=", "LD_PRELOAD=", "cat", "/proc/self/maps")
+    assert "libc.so" in run.stdout
+    assert "libwarpsan" not in run.stdout
+
+
 @pytest.mark.parametrize("scene", ["leave-a-kernel", "exit-in-handler"])
 def test_process_can_end_during_an_endless_kernel(program, scene):
     run = warpsan(program, "overflow", scene)

@@ -9,6 +9,8 @@
 namespace warpsan::findings {
 
 inline constexpr const char* kChannelVariable = "WARPSAN_CHANNEL";
+/// warpsan's part of LD_PRELOAD.
+inline constexpr const char* kLibrariesVariable = "WARPSAN_LIBRARIES";
 inline constexpr const char* kScopeVariable = "WARPSAN_SCOPE";
 /// If it is set, only the findings of the process with that id are wanted.
 inline constexpr const char* kOnlyProcessVariable = "WARPSAN_ONLY_PROCESS";

@@ -13,6 +13,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "findings/options.h"
 #include "support/environment.h"
 
 namespace warpsan::jit {
@@ -22,7 +23,7 @@ constexpr size_t kStackBytes = 256 << 10;
 
 struct Job {
   std::array<char*, 2> arguments;
-  std::array<char*, 2> environment;
+  std::array<char*, 3> environment;
   std::string_view input;
   bool succeeded = false;
   void* answer = MAP_FAILED;  ///< The standard output, or after a failure the standard error.
@@ -56,7 +57,8 @@ int go_between(void* argument) {
 std::string run_hidden(const std::string& program, std::string_view input) {
   std::string path = program;
   std::string libraries = std::string("LD_LIBRARY_PATH=").append(variable("LD_LIBRARY_PATH"));
-  Job job{{path.data()}, {libraries.data()}, input};
+  std::string unchecked = std::string(findings::kChannelVariable) + "=";
+  Job job{{path.data()}, {libraries.data(), unchecked.data()}, input};
   std::vector<std::byte> stack(kStackBytes);
   // The program's signal handlers must not run in the go-between, and a debugger need not know of it.
   sigset_t all;

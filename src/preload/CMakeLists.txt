@@ -1,7 +1,8 @@
 add_subdirectory(nvml)
 
 # What libwarpsan-gpu.so needs too. Nothing refers to most of it, so it is linked as objects.
-file(GLOB common CONFIGURE_DEPENDS jit/*.cpp code_patch.cpp fmt_library.cpp modules.cpp python.cpp test_scopes.cpp)
+file(GLOB common CONFIGURE_DEPENDS jit/*.cpp children.cpp code_patch.cpp fmt_library.cpp modules.cpp python.cpp
+  test_scopes.cpp)
 add_library(warpsan_preload_common OBJECT ${common})
 target_link_libraries(warpsan_preload_common PUBLIC warpsan_runtime)
 # python.cpp holds this script as a string.

@@ -6,11 +6,16 @@
 
 namespace warpsan::preload {
 
-/// Calls the function that this library's of the same name hides.
+/// The function that this library's of the same name hides.
+template <CallName Function>
+void* next_function() {
+  static void* const kNext = dlsym(RTLD_NEXT, Function.text);
+  return kNext;
+}
+
 template <CallName Function, typename Result, typename... Arguments>
 Result call_next(Arguments... arguments) {
-  static const auto next = reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, Function.text));
-  return next(arguments...);
+  return reinterpret_cast<Result (*)(Arguments...)>(next_function<Function>())(arguments...);
 }
 
 }  // namespace warpsan::preload

@@ -2,6 +2,8 @@
 #include <pthread.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -130,6 +132,22 @@ void leaveAChild() {
   fflush(stdout);
 }
 
+int overflowWithNoEnvironment(char* self, const std::string& how) {
+  char scene[] = "overflow";
+  char *words[] = {self, scene, nullptr}, *none[] = {nullptr};
+  pid_t child;
+  clearenv();
+  if (how == "execl") execl(self, self, scene, nullptr);
+  if (how == "execle") execle(self, self, scene, nullptr, none);
+  if (how == "execlp") execlp(self, self, scene, nullptr);
+  if (how == "execv") execv(self, words);
+  if (how == "execve") execve(self, words, none);
+  if (how == "fexecve") fexecve(open(self, O_RDONLY), words, none);
+  if (how == "posix_spawn") posix_spawn(&child, self, nullptr, nullptr, words, none);
+  if (how == "posix_spawnp") posix_spawnp(&child, self, nullptr, nullptr, words, nullptr);
+  return wait(nullptr) < 0;
+}
+
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> scenes = {
       {"clean", [] { roundTrip(); }},
@@ -152,6 +170,7 @@ int main(int argc, char** argv) {
   };
   for (int i = 1; i < argc; ++i) {
     if (argv[i] == std::string("exec")) execv(argv[i] = argv[0], argv + i);
+    if (argv[i] == std::string("bare")) return overflowWithNoEnvironment(argv[0], argv[i + 1]);
     scenes.at(argv[i])();
   }
 }

@@ -12,12 +12,19 @@
 #include <sstream>
 
 #include "cli/failure.h"
+#include "findings/options.h"
 #include "support/environment.h"
 
 namespace warpsan::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+#ifdef WARPSAN_SANITIZER_RUNTIME
+constexpr const char* kSanitizerRuntime = WARPSAN_SANITIZER_RUNTIME ":";
+#else
+constexpr const char* kSanitizerRuntime = "";
+#endif
 
 template <typename Record>
 Record read_at(const fs::path& path, uint64_t offset) {
@@ -63,10 +70,9 @@ std::string preload(const char* name) {
     const int folder = open(library_folder().c_str(), O_PATH | O_CLOEXEC);
     library = fmt::format("/proc/{}/fd/{}/{}", getpid(), folder, name);
   }
-#ifdef WARPSAN_SANITIZER_RUNTIME
-  append_to_variable("LD_PRELOAD", WARPSAN_SANITIZER_RUNTIME);
-#endif
-  append_to_variable("LD_PRELOAD", library);
+  const std::string libraries = kSanitizerRuntime + library;
+  append_to_variable("LD_PRELOAD", libraries);
+  setenv(findings::kLibrariesVariable, libraries.c_str(), 1);
   // GCC's AddressSanitizer insists on being loaded first, to be sure of replacing malloc. warpsan leaves malloc alone.
   append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
   return library;
