@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include <span>
 #include "cli/config.h"
 #include "cli/failure.h"
 #include "cli/options.h"
@@ -56,6 +57,15 @@ void respell(char*& word) {
   }
 }
 
+/// doctor's --json need not name a file. A binary may follow it, and must not be overwritten.
+void complete_bare_json(std::span<char*> words) {
+  for (size_t at = 0; at < words.size() && std::string_view(words[at]) != "--"; ++at) {
+    const std::string next = at + 1 < words.size() ? lower_case(words[at + 1]) : "";
+    if (std::string_view(words[at]) == "--json" && next != "-" && !next.ends_with(".json"))
+      words[at] = const_cast<char*>("--json=-");
+  }
+}
+
 /// From `optind` to the first word that is no option. Adds each to `given`.
 void parse_options(int argc, char** argv, std::vector<Given>& given) {
   // "+" stops at the program's name, and ":" leaves the error messages to us.
@@ -97,6 +107,7 @@ const Subcommand& split_words(int argc, char** argv, CommandLine& line, std::vec
     if (optind < argc && std::string_view(argv[optind - 1]) != "--") named = subcommand_named(argv[optind]);
     if (named != nullptr) ++optind;
   }
+  if (named != nullptr && named->name == "doctor") complete_bare_json({argv + optind, argv + argc});
   if (named != nullptr && named->words != Subcommand::Words::own) parse_options(argc, argv, given);
   while (named != nullptr && named->words == Subcommand::Words::files && optind < argc &&
          std::string_view(argv[optind - 1]) != "--") {
@@ -132,6 +143,8 @@ CommandLine parse_command_line(int argc, char** argv) {
   for (const auto& [option, value] : given) {
     if (!option->subcommand.empty() && option->subcommand != subcommand.name)
       throw Failure("--{} is an option of `warpsan {}`", option->name, option->subcommand);
+    if (!subcommand.options.empty() && std::ranges::count(split(subcommand.options, ' '), option->name) == 0)
+      throw Failure("`warpsan {}` has no option --{}", subcommand.name, option->name);
     if (option->is_setting) option->apply(line, value);
   }
   if (subcommand.words != Subcommand::Words::program) return line;

@@ -35,6 +35,7 @@ struct CommandLine {
   std::optional<std::string> capture_path;
   std::vector<std::string> debugger_commands;
   bool is_batch = false, speaks_dap = false;
+  bool lists_devices = false;
 
   bool colors(std::FILE* stream) const;
 };

@@ -178,10 +178,13 @@ constexpr auto kOptions = std::to_array<Option>({
     {"command", "FILE", "run the commands in FILE first",
      [](CommandLine& line, Value path) { line.debugger_commands.push_back("source " + path); }, false, nullptr, 'x',
      "debug"},
-    {"dap", "", "speak the Debug Adapter Protocol to an editor",
-     [](CommandLine& line, Value) { line.speaks_dap = true; }, false, nullptr, 0, "debug"},
     {"batch", "", "quit after those", [](CommandLine& line, Value) { line.is_batch = true; }, false, nullptr, 0,
      "debug"},
+    {"dap", "", "speak the Debug Adapter Protocol to an editor",
+     [](CommandLine& line, Value) { line.speaks_dap = true; }, false, nullptr, 0, "debug"},
+
+    {"devices", "", "list the built-in profiles", [](CommandLine& line, Value) { line.lists_devices = true; }, false,
+     nullptr, 0, "doctor"},
 });
 
 }  // namespace

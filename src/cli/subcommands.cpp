@@ -33,7 +33,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"valgrind", "[its options] PROGRAM [args]", "check its host code too", run_in_valgrind, Words::own},
     {"explain", "[ERROR|KIND]", "describe a CUDA error or a kind of finding", explain, Words::own, false},
     {"doctor", "[--json [FILE]] [BINARY [BINARY]]", "show this machine, where a binary runs, or how two differ", doctor,
-     Words::own, false},
+     Words::files, false, "device driver os json color devices"},
     {"compute-sanitizer", "[its options] PROGRAM ...", "take that tool's place", stand_in_for_sanitizer, Words::own},
 });
 

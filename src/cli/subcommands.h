@@ -16,6 +16,7 @@ struct Subcommand {
   int (*action)(const CommandLine&);
   Words words = Words::program;
   bool uses_config = true;
+  std::string_view options;  ///< With spaces between, if it takes only these.
 };
 
 /// The first has no name, and is the plain check.

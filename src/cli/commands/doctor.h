@@ -4,7 +4,7 @@
 
 namespace warpsan::cli {
 
-/// `warpsan doctor WORDS...`. Its options may come before or after that word. Returns the exit status.
+/// `warpsan doctor`
 int doctor(const CommandLine& line);
 
 }  // namespace warpsan::cli

@@ -38,7 +38,7 @@ bool has_flag(const Words& words, std::initializer_list<std::string_view> flags)
 
 fs::path find_nvcc() {
   if (const std::optional<fs::path> found = search_path("nvcc")) return *found;
-  for (const fs::path& toolkit : {own_folder().parent_path() / ".tools/cuda", fs::path("/usr/local/cuda")}) {
+  for (const fs::path& toolkit : {own_toolkit(), fs::path("/usr/local/cuda")}) {
     if (access((toolkit / "bin/nvcc").c_str(), X_OK) == 0) return toolkit / "bin/nvcc";
   }
   throw Failure("building a .cu file needs nvcc, which is not on PATH; `make setup` in warpsan's folder installs it");

@@ -87,6 +87,8 @@ fs::path library_folder() {
   return is_file(own_folder() / "libwarpsan.so") || !fs::is_directory(installed) ? own_folder() : installed;
 }
 
+fs::path own_toolkit() { return own_folder().parent_path() / ".tools/cuda"; }
+
 std::optional<fs::path> search_path(const std::string& name) {
   const char* variable = std::getenv("PATH");
   std::istringstream folders(variable != nullptr ? variable : "/usr/bin:/bin");

@@ -11,6 +11,8 @@ namespace warpsan::cli {
 std::filesystem::path own_folder();
 /// The one that holds its other parts: the same in a build, and lib/warpsan once it is installed.
 std::filesystem::path library_folder();
+/// Where `make setup` puts nvcc.
+std::filesystem::path own_toolkit();
 
 std::optional<std::filesystem::path> search_path(const std::string& name);
 
