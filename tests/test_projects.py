@@ -75,7 +75,7 @@ def test_a_release_build_gets_ptx_lines_and_symbols_whatever_its_cache_holds(sou
 def test_a_build_keeps_its_status_and_only_a_timeout_of_its_own(tmp_path):
     (tmp_path / "warpsan.toml").write_text("[options]\ntimeout = 0.05\n")
     build("--", "sh", "-c", "sleep 0.3; exit 3", status=3, cwd=tmp_path)
-    assert "--timeout" in build("--timeout", "0.1", "--", "sleep", "9", status=FAILED, cwd=tmp_path)
+    assert "--timeout" in build("--timeout", "0.05", "--", "sleep", "9", status=FAILED, cwd=tmp_path)
     assert "runs a command" in build(TESTS / "project/fill.cu", status=FAILED)
 
 

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "building/flags.h"
-#include "cli/config.h"
 #include "cli/failure.h"
 #include "cli/run/devices.h"
 #include "cli/run/run.h"
@@ -23,13 +22,6 @@ namespace {
 void keep_caches_apart(const std::string& capability) {
   for (const char* name : {"CCACHE_NAMESPACE", "SCCACHE_C_CUSTOM_CACHE_BUSTER"})
     setenv(name, fmt::format("{}warpsan-{}", variable(name), capability).c_str(), 1);
-}
-
-/// The timeout in warpsan.toml is meant for tests.
-std::optional<Seconds> timeout_of(const CommandLine& line) {
-  CommandLine configured;
-  if (line.config) apply_config(*line.config, configured);
-  return line.timeout != configured.timeout ? line.timeout : std::nullopt;
 }
 
 /// warpsan_check_tests() puts `warpsan build` before each compiler, and the whole build may be under another.
@@ -52,7 +44,7 @@ int build_project(const CommandLine& line) {
 
   report::Sources sources;
   const Run run = run_once(
-      target, {.options = line.options, .timeout = timeout_of(line), .required = Required::nothing, .is_quiet = true},
+      target, {.options = line.options, .timeout = line.timeout, .required = Required::nothing, .is_quiet = true},
       sources);
   report::Page page(line.colors(stderr));
   for (const std::string& failure : run.report.failures) page.paragraph("warpsan", report::Style::error, failure);
