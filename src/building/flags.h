@@ -8,7 +8,7 @@
 namespace warpsan::building {
 
 /// Holds the compute capability that `native` stands for, such as "90", while `warpsan build` runs.
-inline constexpr const char* kBuildVariable = "WARPSAN_BUILD";
+inline constexpr const char* kBuildVariable = "WARPSAN_BUILD_TARGET";
 
 using Words = std::vector<std::string>;
 
