@@ -229,6 +229,12 @@ def test_source_is_built_with_debug_information_and_leaves_no_file(tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
+def test_flag_that_nvcc_shares_with_warpsan_goes_to_nvcc(tmp_path):
+    (tmp_path / "app.cu").write_text(TINY)
+    assert warpsan("app.cu", "--keep", cwd=tmp_path).json["failures"] == ["nvcc could not build the program"]
+    assert list(tmp_path.glob("app.*.ii"))
+
+
 def test_source_that_does_not_compile_shows_nvcc_errors(tmp_path):
     (tmp_path / "app.cu").write_text(TINY)
     run = warpsan("app.cu", cwd=tmp_path)

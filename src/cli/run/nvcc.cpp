@@ -46,7 +46,7 @@ fs::path find_nvcc() {
 
 void check_inputs(const Words& words) {
   for (const std::string& word : words) {
-    if (is_own_option(word))
+    if (is_own_option(word) && word != "--keep")  // nvcc has that too.
       throw Failure("`{}` must come before the source files; what follows them goes to nvcc", word);
     if (word.starts_with('-') || !is_source_file(word)) continue;
     if (access(word.c_str(), R_OK) != 0) throw Failure("cannot read `{}`: {}", word, std::strerror(errno));
