@@ -355,6 +355,14 @@ def test_program_reads_its_own_input_and_not_the_commands(tmp_path):
     assert "read 5" in bare("debug", "-batch", "-ex", "run", program(), "input", input="5").stdout
 
 
+def test_only_plain_signs_redirect(tmp_path):
+    (tmp_path / "in").write_text("kept")
+    shown = output_of("printf", commands="run << in\nrun >\nrun '%s|' '>in' \\<in >out\n", cwd=tmp_path)
+    assert "`<<` is not `<`, `>` or `>>`" in shown
+    assert "needs a file" in shown
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"in": "kept", "out": ">in|<in|"}
+
+
 def test_kernels_of_a_child_process_stop_too():
     check(
         ["sh", "-c", f"{program()} calls; {program()} calls"],

@@ -25,27 +25,15 @@ class Redirections {
   Redirections(const Redirections&) = delete;
   Redirections& operator=(const Redirections&) = delete;
 
-  void take_from(std::vector<std::string>& words) {
-    for (auto word = words.begin(); word != words.end();) {
-      const size_t signs = std::min(word->find_first_not_of("<>"), word->size());
-      if (signs == 0) {
-        ++word;
-        continue;
-      }
-      const bool is_apart = signs == word->size() && word + 1 != words.end();
-      open_file(word->substr(0, signs), is_apart ? word[1] : word->substr(signs));
-      word = words.erase(word, word + (is_apart ? 2 : 1));
-    }
-  }
-
- private:
-  void open_file(const std::string& sign, const std::string& path) {
+  void open_file(std::string_view sign, const std::string& path) {
+    if (sign != "<" && sign != ">" && sign != ">>") throw Failure("`{}` is not `<`, `>` or `>>`", sign);
     const int mode = sign == "<" ? O_RDONLY : O_WRONLY | O_CREAT | (sign == ">>" ? O_APPEND : O_TRUNC);
     const int file = open(path.c_str(), mode | O_CLOEXEC, 0666);
     if (file < 0) throw Failure("cannot open `{}`: {}", path, std::strerror(errno));
     (sign == "<" ? session_.streams.input : session_.streams.output) = opened_.emplace_back(file);
   }
 
+ private:
   Session& session_;
   const Streams original_;
   std::vector<int> opened_;
@@ -54,9 +42,15 @@ class Redirections {
 }  // namespace
 
 void run_program(Workspace& work, Words& words, bool stops_in_first_kernel) {
-  std::vector<std::string> arguments = words.take_arguments();
+  std::vector<std::string> arguments;
   Redirections redirections(work.session);
-  redirections.take_from(arguments);
+  while (!words.empty()) {
+    if (const std::string_view sign = words.take_any_of("<>"); !sign.empty()) {
+      redirections.open_file(sign, words.take_argument("a file after its `<` or `>`"));
+    } else {
+      arguments.push_back(words.take_argument());
+    }
+  }
   if (!arguments.empty()) work.session.arguments = std::move(arguments);
   work.shown_findings.clear();
   work.shown_launch = {};
@@ -114,7 +108,9 @@ void set(Workspace& work, Words& words) {
   // gdb's scripts start with these, and there is nothing here for them to change.
   constexpr std::array kHarmless{"pagination", "confirm", "height", "width", "breakpoint"};
   if (words.accept("args")) {
-    work.session.arguments = words.take_arguments();
+    std::vector<std::string> arguments;
+    while (!words.empty()) arguments.push_back(words.take_argument());
+    work.session.arguments = std::move(arguments);
   } else if (words.accept("findings")) {
     work.session.stops_at_findings = parse_choice("`set findings`", words.take_rest(), {"on", "off"}) == 0;
   } else {

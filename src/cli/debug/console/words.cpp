@@ -66,24 +66,28 @@ Dim3 Words::take_position(std::string_view what) {
   return {position[0], position[1], position[2]};
 }
 
-std::vector<std::string> Words::take_arguments() {
-  std::vector<std::string> arguments;
-  while (!empty()) {
-    std::string& word = arguments.emplace_back();
-    char quote = 0;
-    size_t at = 0;
-    for (; at < rest_.size() && (quote != 0 || kSpace.find(rest_[at]) == std::string_view::npos); ++at) {
-      const char letter = rest_[at];
-      if (letter == quote || (quote == 0 && (letter == '"' || letter == '\''))) {
-        quote = quote == 0 ? letter : '\0';
-      } else {
-        word += letter == '\\' && quote != '\'' && at + 1 < rest_.size() ? rest_[++at] : letter;
-      }
+std::string_view Words::take_any_of(std::string_view letters) {
+  const std::string_view taken = rest_.substr(0, rest_.find_first_not_of(letters));
+  skip(taken.size());
+  return taken;
+}
+
+std::string Words::take_argument(std::string_view what) {
+  if (empty()) throw Failure("this command needs {}", what);
+  std::string word;
+  char quote = 0;
+  size_t at = 0;
+  for (; at < rest_.size() && (quote != 0 || kSpace.find(rest_[at]) == std::string_view::npos); ++at) {
+    const char letter = rest_[at];
+    if (letter == quote || (quote == 0 && (letter == '"' || letter == '\''))) {
+      quote = quote == 0 ? letter : '\0';
+    } else {
+      word += letter == '\\' && quote != '\'' && at + 1 < rest_.size() ? rest_[++at] : letter;
     }
-    if (quote != 0) throw Failure("a quotation is not closed");
-    skip(at);
   }
-  return arguments;
+  if (quote != 0) throw Failure("a quotation is not closed");
+  skip(at);
+  return word;
 }
 
 void Words::finish() const {

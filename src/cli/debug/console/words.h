@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "support/dim3.h"
 
@@ -27,8 +26,10 @@ class Words {
   uint32_t take_number(std::string_view what);
   /// "3", "3,1", or "(3, 1, 0)".
   Dim3 take_position(std::string_view what);
-  /// As a shell splits them, by spaces, quotes and backslashes.
-  std::vector<std::string> take_arguments();
+  /// As many of them as come next.
+  std::string_view take_any_of(std::string_view letters);
+  /// As a shell reads one, with quotes and backslashes.
+  std::string take_argument(std::string_view what = "an argument");
   void finish() const;
 
  private:
