@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -49,7 +48,7 @@ DebuggedProgram::~DebuggedProgram() {
     ProcessTree::send(SIGKILL);
     tree_.stop();
   }
-  munmap(signals_, sizeof *signals_);
+  findings::unmap_memory_file(signals_, sizeof *signals_);
 }
 
 void DebuggedProgram::cancel_interrupt() {
