@@ -9,6 +9,7 @@
 #include "building/flags.h"
 #include "cli/failure.h"
 #include "cli/run/devices.h"
+#include "cli/run/nvcc.h"
 #include "cli/run/run.h"
 #include "cli/terminal.h"
 #include "report/page.h"

@@ -9,6 +9,7 @@
 
 #include "cli/outputs.h"
 #include "cli/run/programs.h"
+#include "cli/run/temporary_folder.h"
 #include "report/formats/text.h"
 #include "support/host_tools.h"
 

@@ -9,6 +9,7 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/run/replayed_input.h"
+#include "cli/run/temporary_folder.h"
 #include "cli/terminal.h"
 #include "doctor/elf_object.h"
 #include "report/formats/text.h"

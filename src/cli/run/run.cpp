@@ -9,10 +9,6 @@
 #include <utility>
 
 #include "cli/failure.h"
-#include "cli/options.h"
-#include "cli/run/captures.h"
-#include "cli/run/devices.h"
-#include "cli/run/programs.h"
 #include "cli/run/progress.h"
 #include "cli/run/test_judge.h"
 #include "findings/transport/desk.h"
@@ -110,23 +106,6 @@ Ending run_to_the_end(const Target& target, const RunSettings& settings, finding
   const Ending ending = watch(tree, inbox, settings);
   if (ending.cause == Ending::Cause::interrupt || ending.cause == Ending::Cause::timeout) stop(tree, inbox);
   return ending;
-}
-
-Target::Target(const CommandLine& line, Venue venue) : name_(line.words.front()) {
-  for (const std::string& word : line.words) description_ += (description_.empty() ? "" : " ") + shell_word(word);
-  if (is_capture(name_)) {
-    command_ = open_capture(line.words);
-  } else {
-    if (line.options.blocks && venue == Venue::emulator)
-      throw Failure("--blocks is for `warpsan gpu`, and for captures");
-    const std::vector<std::string> devices = venue == Venue::gpu ? std::vector<std::string>{} : line.options.devices;
-    if (devices.empty()) adopt_local_machine();
-    command_ = is_source_file(name_)
-                   ? build(line.words, target_flags(devices, line.plan.devices), folder_.emplace().path())
-                   : line.words;
-  }
-  program_ = find_checkable_program(command_.front());
-  venue == Venue::gpu ? preload_gpu_library() : preload_library();
 }
 
 RunSettings settings_of(const CommandLine& line) {
