@@ -17,6 +17,7 @@
 #include "report/page.h"
 #include "report/wording.h"
 #include "support/nearest.h"
+#include "support/rewriting.h"
 #include "support/text.h"
 
 namespace warpsan::cli {
@@ -167,9 +168,7 @@ void add_suppressions(const fs::path& path, const std::vector<Suppression>& supp
     if (is_new) added += *text;
   }
   if (old.empty()) added.erase(0, 1);
-  for (size_t at = 0; old.find("\r\n") != std::string::npos && (at = added.find('\n', at)) != std::string::npos;
-       at += 2)
-    added.insert(at, "\r");
+  if (old.find("\r\n") != std::string::npos) added = replaced(added, "\n", "\r\n");
   CommandLine trial;
   apply_text(old + added, path, trial);
   if (!(std::ofstream(path, std::ios::app | std::ios::binary) << added << std::flush))

@@ -9,6 +9,7 @@
 #include "cli/subcommands.h"
 #include "device/profile.h"
 #include "report/diagnostic.h"
+#include "support/rewriting.h"
 #include "support/text.h"
 
 namespace warpsan::cli {
@@ -23,11 +24,7 @@ std::string synopsis(const Subcommand& each) {
   return fmt::format("{}{}{}", each.name, each.name.empty() ? "" : " ", each.operands);
 }
 
-std::string replaced(std::string_view text, char letter, std::string_view with) {
-  return fmt::to_string(fmt::join(split(text, letter), with));
-}
-
-std::string roff(std::string_view text) { return replaced(replaced(text, '-', "\\-"), '\n', " "); }
+std::string roff(std::string_view text) { return replaced(replaced(text, "-", "\\-"), "\n", " "); }
 
 /// What may follow an option, with spaces between; empty if that is a file or anything.
 std::string choices_of(const Option& option) {
@@ -63,7 +60,7 @@ complete -o default -F _warpsan warpsan
 }
 
 void print_for_fish() {
-  const auto quoted = [](std::string_view text) { return replaced(replaced(text, '\n', " "), '\'', "\\'"); };
+  const auto quoted = [](std::string_view text) { return replaced(replaced(text, "\n", " "), "'", "\\'"); };
   for (const Subcommand& each : subcommands()) {
     if (!each.name.empty())
       fmt::print("complete -c warpsan -n __fish_use_subcommand -a {} -d '{}'\n", each.name, quoted(each.summary));
@@ -79,7 +76,7 @@ void print_for_zsh() {
   fmt::print("#compdef warpsan\n_arguments -S \\\n");
   for (const Option& option : all_options()) {
     const std::string choices = choices_of(option);
-    const std::string help = replaced(option.help.substr(0, option.help.find_first_of("(:;\n")), '\'', "'\\''");
+    const std::string help = replaced(option.help.substr(0, option.help.find_first_of("(:;\n")), "'", "'\\''");
     const std::string value = choices.empty() ? ":value:_files" : fmt::format(":value:({})", choices);
     fmt::print("  '--{}{}[{}]{}' \\\n", option.name, option.needs_value() ? "=" : "", trimmed(help),
                option.needs_value() ? value : "");

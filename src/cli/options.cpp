@@ -6,7 +6,6 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <sstream>
 
 #include "cli/failure.h"
 #include "cli/manual.h"
@@ -34,10 +33,8 @@ void set_seed(CommandLine& line, Value text) {
 std::optional<uint32_t> parse_fill(Value text) {
   if (is_word(text, "nan")) return std::nullopt;
   if (is_word(text, "zero") || is_word(text, "zeros") || text == "0") return 0;
-  uint32_t word = 0;
-  const char* end = text.data() + text.size();
-  if (text.size() == 10 && is_word(text.substr(0, 2), "0x") && std::from_chars(&text[2], end, word, 16).ptr == end)
-    return word;
+  const bool has_eight_digits = text.size() == 10 && is_word(text.substr(0, 2), "0x");
+  if (const auto word = has_eight_digits ? whole_number(text.substr(2), 16) : std::nullopt) return word;
   throw Failure("--fill takes nan, zero, or a word of eight hex digits such as 0x7f7f7f7f, not `{}`", text);
 }
 
@@ -48,8 +45,7 @@ std::string fill_in(const Options& options) {
 
 void set_factors(CommandLine& line, Value list) {
   line.plan.factors.clear();
-  std::istringstream items(list + ",");
-  for (std::string item; std::getline(items, item, ',');) {
+  for (const std::string_view item : split(list, ',')) {
     const auto factor = static_cast<report::Factor>(
         parse_choice("--only", item, {report::kFactorNames.begin(), report::kFactorNames.end()}));
     if (std::ranges::count(line.plan.factors, factor) == 0) line.plan.factors.push_back(factor);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "debuggee/inspection/inspection.h"
+#include "support/rewriting.h"
 #include "values/printing.h"
 #include "values/types.h"
 #include "values/variables.h"
@@ -186,7 +187,7 @@ std::string Answers::answer(const remote::Disassemble& request) {
     const ptx::Instruction& instruction = body.instructions[index];
     const uint32_t line = instruction.location ? body.locations[*instruction.location].line : 0;
     text += fmt::format("{:2} {:>5}  {}\n", index == here ? "=>" : "", line != 0 ? std::to_string(line) : "",
-                        remote::on_one_line(instruction.text));
+                        on_one_line(instruction.text));
   }
   return text;
 }

@@ -3,15 +3,13 @@
 #include <bit>
 #include <cctype>
 
+#include "support/rewriting.h"
 #include "support/symbols.h"
 
 namespace warpsan::gpu {
 namespace {
 
-std::string without_spaces_after_commas(std::string text) {
-  for (size_t at = 0; (at = text.find(", ", at)) != std::string::npos;) text.erase(at + 1, 1);
-  return text;
-}
+std::string without_spaces_after_commas(std::string_view text) { return replaced(text, ", ", ","); }
 
 bool has_words(const std::string& text, const std::string& words) {
   const auto is_in_word = [&](size_t at) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 #include <tuple>
 #include <vector>
 
@@ -15,6 +14,7 @@
 #include <xxhash.h>
 
 #include "support/environment.h"
+#include "support/files.h"
 
 namespace warpsan::jit {
 namespace {
@@ -64,10 +64,8 @@ std::string digest(std::string_view bytes) {
 std::optional<std::string> read_cache(const std::string& name) {
   const std::optional<fs::path> folder = cache_folder();
   if (!folder || !is_private(*folder)) return std::nullopt;
-  std::ostringstream file;
-  file << std::ifstream(*folder / (name + ".code"), std::ios::binary).rdbuf();
-  const std::string_view all = file.view();
-  std::string bytes(all.substr(0, all.size() - kDigestSize));
+  const std::string all = contents_of_file(*folder / (name + ".code"));
+  std::string bytes = all.substr(0, all.size() - kDigestSize);
   if (all.substr(bytes.size()) != digest(name + bytes)) return std::nullopt;
   return bytes;
 }

@@ -15,6 +15,7 @@
 
 #include "findings/options.h"
 #include "support/environment.h"
+#include "support/signals.h"
 
 namespace warpsan::jit {
 namespace {
@@ -61,13 +62,9 @@ std::string run_hidden(const std::string& program, std::string_view input) {
   Job job{{path.data()}, {libraries.data(), unchecked.data()}, input};
   std::vector<std::byte> stack(kStackBytes);
   // The program's signal handlers must not run in the go-between, and a debugger need not know of it.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const SignalsBlocked blocked;
   const pid_t process = clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, &job);
   if (process != -1) waitpid(process, nullptr, __WCLONE);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (job.answer == MAP_FAILED) throw std::runtime_error(program + " failed");
   std::string answer(static_cast<const char*>(job.answer), job.answer_bytes);
   munmap(job.answer, job.answer_bytes);

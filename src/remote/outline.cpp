@@ -1,20 +1,10 @@
 #include "remote/outline.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
 namespace warpsan::remote {
-
-std::string on_one_line(std::string_view ptx) {
-  std::string line;
-  for (const char letter : ptx) {
-    const bool is_space = std::isspace(static_cast<unsigned char>(letter)) != 0;
-    if (!is_space || !line.ends_with(' ')) line += is_space ? ' ' : letter;
-  }
-  return line;
-}
 
 // nvcc gives them the line of the function's name, with no column.
 uint32_t prologue_length(const ptx::Body& body) {

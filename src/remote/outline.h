@@ -24,9 +24,6 @@ struct FunctionOutline {
 /// The function, and then those that the compiler has inlined into it.
 std::vector<FunctionOutline> outline_of(const ptx::Module& module, const ptx::Function& function);
 
-/// An instruction as it is written, with single spaces.
-std::string on_one_line(std::string_view ptx);
-
 /// How many instructions at the start of a body only fetch its parameters.
 uint32_t prologue_length(const ptx::Body& body);
 

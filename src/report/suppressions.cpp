@@ -8,6 +8,7 @@
 #include <set>
 
 #include "report/wording.h"
+#include "support/rewriting.h"
 #include "support/text.h"
 
 namespace warpsan::report {
@@ -21,9 +22,7 @@ bool fits(const std::string& pattern, const std::string& text) {
 
 /// Without its template's arguments and its parameters.
 std::string bare(const std::string& function) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string name = function;
-  for (size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;) name.erase(at, kAnonymous.size());
+  const std::string name = replaced(function, "(anonymous namespace)::", "");
   return name.substr(0, name.find_first_of("<("));
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include "support/text.h"
 
 namespace warpsan::vary {
 namespace {
@@ -92,11 +93,8 @@ PrintedLine parse_line(std::string_view text, size_t number) {
 
 std::vector<PrintedLine> parse_output(std::string_view output) {
   std::vector<PrintedLine> lines;
-  while (!output.empty()) {
-    const size_t end = std::min(output.find('\n'), output.size());
-    lines.push_back(parse_line(output.substr(0, end), lines.size() + 1));
-    output.remove_prefix(std::min(end + 1, output.size()));
-  }
+  for (const std::string_view line : split(output, '\n')) lines.push_back(parse_line(line, lines.size() + 1));
+  if (lines.back().text.empty()) lines.pop_back();
   return lines;
 }
 

@@ -17,6 +17,8 @@ namespace warpsan::cli::debug {
 using remote::Focus;
 using remote::Motion;
 
+inline constexpr std::string_view kNotRunning = "the program is not running; `run` or `start` starts it";
+
 /// A watch point is one too.
 struct Breakpoint {
   unsigned number = 0;
@@ -100,6 +102,8 @@ class Session {
   void change_breakpoint(const Breakpoint& changed);
   void remove_breakpoint(unsigned number);
   const std::vector<Breakpoint>& breakpoints() const;
+  /// Null if there is none.
+  const Breakpoint* find_breakpoint(unsigned number) const;
 
   // While it is stopped. A block that has not started is started, out of turn, when one of its threads is asked about.
 

@@ -11,12 +11,12 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <map>
 #include <sstream>
 
 #include "cli/failure.h"
 #include "support/argv.h"
+#include "support/files.h"
 
 namespace warpsan::cli {
 namespace {
@@ -67,9 +67,7 @@ Signals& signals() {
 std::vector<pid_t> descendants() {
   std::multimap<pid_t, pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    std::ostringstream text;
-    text << std::ifstream(entry.path() / "stat").rdbuf();
-    const std::string stat = text.str();  // "PID (NAME) STATE PARENT ..."
+    const std::string stat = contents_of_file(entry.path() / "stat");  // "PID (NAME) STATE PARENT ..."
     char state = 0;
     pid_t parent = 0;
     if (stat.rfind(')') != std::string::npos && stat.find(kSweeperName) == std::string::npos &&

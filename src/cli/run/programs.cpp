@@ -9,11 +9,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "cli/failure.h"
 #include "findings/options.h"
 #include "support/environment.h"
+#include "support/text.h"
 
 namespace warpsan::cli {
 namespace {
@@ -90,9 +90,8 @@ fs::path library_folder() {
 fs::path own_toolkit() { return own_folder().parent_path() / ".tools/cuda"; }
 
 std::optional<fs::path> search_path(const std::string& name) {
-  const char* variable = std::getenv("PATH");
-  std::istringstream folders(variable != nullptr ? variable : "/usr/bin:/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  const char* folders = std::getenv("PATH");
+  for (const std::string_view folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
     fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
     if (is_file(candidate) && access(candidate.c_str(), X_OK) == 0) return candidate;
   }

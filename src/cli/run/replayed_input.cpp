@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <utility>
 
 #include "cli/failure.h"
+#include "support/signals.h"
 
 namespace warpsan::cli {
 namespace {
@@ -36,11 +36,8 @@ ReplayedInput::Replay::Replay(ReplayedInput& input) {
   if (pipe2(pipe_.data(), O_CLOEXEC) != 0) throw Failure("cannot make a pipe: {}", std::strerror(errno));
   fcntl(pipe_[1], F_SETFL, O_NONBLOCK);
   // The thread starts with every signal blocked, so that Ctrl-C goes to whoever waits for the program.
-  sigset_t all, own;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &own);
+  const SignalsBlocked blocked;
   pump_ = std::jthread([this, &input](const std::stop_token& stop) { pump(input, stop); });
-  pthread_sigmask(SIG_SETMASK, &own, nullptr);
 }
 
 ReplayedInput::Replay::~Replay() {

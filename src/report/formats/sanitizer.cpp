@@ -8,6 +8,7 @@
 
 #include "report/formats/text.h"
 #include "report/wording.h"
+#include "support/rewriting.h"
 #include "support/text.h"
 
 namespace warpsan::report {
@@ -73,11 +74,9 @@ bool is_asked_for(const Diagnostic& diagnostic, const SanitizerStyle& style) {
 
 std::string indented(const Page& page, const SanitizerStyle& style) {
   std::string text;
-  for (const std::string_view each : split(page.text(), '\n')) {
-    std::string line(each);
+  for (const std::string_view line : split(page.text(), '\n')) {
     // Source such as `x == Max` would count as a defect, so its space becomes one that does not break.
-    for (size_t at = 0; (at = line.find("== ", at)) != std::string::npos; ++at) line.replace(at + 2, 1, "\u00A0");
-    if (!line.empty()) text += fmt::format("{}     {}\n", style.prefix, line);
+    if (!line.empty()) text += fmt::format("{}     {}\n", style.prefix, replaced(line, "== ", "==\u00A0"));
   }
   return text;
 }

@@ -9,6 +9,7 @@
 #include "report/explain/host_machine.h"
 #include "report/page.h"
 #include "report/wording.h"
+#include "support/lists.h"
 
 namespace warpsan::report {
 namespace {
@@ -18,7 +19,7 @@ std::string describe_consequences(const Diagnostic& diagnostic) {
   std::vector<std::string> errors;
   for (const FailedCalls& calls : diagnostic.consequences) {
     count += calls.count;
-    if (!calls.error.empty() && std::ranges::count(errors, calls.error) == 0) errors.push_back(calls.error);
+    if (!calls.error.empty()) add_missing(errors, {calls.error});
   }
   const FailedCalls& first = diagnostic.consequences.front();
   const std::string where =

@@ -4,6 +4,7 @@
 
 #include "report/python/python_syntax.h"
 #include "report/source/syntax.h"
+#include "support/rewriting.h"
 
 namespace warpsan::report::python {
 namespace {
@@ -18,13 +19,8 @@ constexpr std::pair<std::string_view, std::string_view> kNumbaNames[] = {
     {"`blockIdx", "`cuda.blockIdx"},
 };
 
-void replace_all(std::string& text, std::string_view old_text, std::string_view new_text) {
-  for (size_t at = 0; (at = text.find(old_text, at)) != syntax::kNowhere; at += new_text.size())
-    text.replace(at, old_text.size(), new_text);
-}
-
 void use_numba_names(std::string& text) {
-  for (const auto& [cuda, numba] : kNumbaNames) replace_all(text, cuda, numba);
+  for (const auto& [cuda, numba] : kNumbaNames) text = replaced(text, cuda, numba);
 }
 
 /// The program called `cupy.empty`, and has never heard of the CUDA call behind that.
@@ -34,7 +30,7 @@ void name_allocator(std::string& text, const std::string& function) {
   const size_t start = text.rfind('`', end - 1);
   if (function.find(text.substr(start + 1, end - start - 1)) != syntax::kNowhere) return;
   text.replace(start, end + 1 - start, function.empty() ? "that allocation" : "`" + function + "`");
-  replace_all(text, ", with `cudaMemset` for example", "");
+  text = replaced(text, ", with `cudaMemset` for example", "");
 }
 
 }  // namespace

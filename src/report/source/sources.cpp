@@ -7,6 +7,7 @@
 #include "report/python/python_syntax.h"
 #include "report/source/syntax.h"
 #include "support/files.h"
+#include "support/rewriting.h"
 #include "support/text.h"
 
 namespace warpsan::report {
@@ -35,15 +36,6 @@ std::string read_source(const std::string& path) {
 
 size_t skip_space(std::string_view code, size_t at) {
   return std::min(code.find_first_not_of(" \t\r\n", at), code.size());
-}
-
-std::string on_one_line(std::string_view code) {
-  std::string line;
-  for (const char c : code) {
-    const bool is_space = trimmed({&c, 1}).empty();
-    if (!is_space || !line.ends_with(' ')) line += is_space ? ' ' : c;
-  }
-  return line;
 }
 
 std::string without_alignment(std::string_view declaration) {

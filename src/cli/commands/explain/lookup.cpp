@@ -33,7 +33,8 @@ std::string without_prefix(std::string_view name) {
   return rest;
 }
 
-std::optional<int> whole_number(std::string_view text) {
+/// In decimal, or after "0x".
+std::optional<int> code_in(std::string_view text) {
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
   int number = 0;
   const auto [end, error] = std::from_chars(text.begin() + (is_hex ? 2 : 0), text.end(), number, is_hex ? 16 : 10);
@@ -92,7 +93,7 @@ Found by_longest_message(const std::string& text) {
 }  // namespace
 
 Found look_up_exactly(const std::string& text) {
-  if (const std::optional<int> number = whole_number(trimmed(text))) return by_number(*number);
+  if (const std::optional<int> number = code_in(trimmed(text))) return by_number(*number);
   const std::string whole = folded(text), name = without_prefix(text);
   if (whole.empty()) return {};
   Found found = errors_where([&](const CudaError& error) {
@@ -122,7 +123,7 @@ Found look_up_within(const std::string& text) {
   constexpr auto kBeforeCode = std::to_array<std::string_view>(
       {"error", "err", "code", "status", "result", "returned", "failure", "cudaerror", "cudaerrort", "curesult"});
   for (size_t i = 1; i < words.size() && found.empty(); ++i) {
-    const std::optional<int> number = whole_number(words[i]);
+    const std::optional<int> number = code_in(words[i]);
     if (number && std::ranges::count(kBeforeCode, folded(words[i - 1])) != 0) found = by_number(*number);
   }
   return found;
@@ -135,7 +136,7 @@ std::vector<std::string> near_misses(const std::string& text) {
     spellings.push_back(std::move(spelling));
     names.emplace_back(name);
   };
-  if (const std::optional<int> number = whole_number(trimmed(text))) {
+  if (const std::optional<int> number = code_in(trimmed(text))) {
     const auto above = std::ranges::upper_bound(cuda_errors(), *number, {}, &CudaError::code);
     for (auto error = above - (above != cuda_errors().begin() ? 1 : 0); error != cuda_errors().end() && error <= above;
          ++error)

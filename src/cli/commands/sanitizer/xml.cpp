@@ -10,6 +10,7 @@
 #include "cli/failure.h"
 #include "cli/files.h"
 #include "report/wording.h"
+#include "support/driver_names.h"
 #include "support/pattern.h"
 #include "support/text.h"
 
@@ -41,7 +42,7 @@ struct Where {
   /// Reports leave out the frames of CUDA and of the C library.
   bool is_users() const {
     const std::string& name = function.text();
-    const bool is_api = name.starts_with("cuda") || (name.starts_with("cu") && std::isupper(name.c_str()[2]) != 0);
+    const bool is_api = name.starts_with("cuda") || is_driver_function(name);
     return !is_api && !name.starts_with('_') && !name.starts_with("libcudart") &&
            !(name.empty() && file.text().empty());
   }

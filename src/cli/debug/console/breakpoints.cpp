@@ -12,9 +12,8 @@ namespace {
 constexpr std::string_view kNumber = "a breakpoint's number";
 
 Breakpoint numbered(const Workspace& work, unsigned number) {
-  const auto& all = work.session.breakpoints();
-  const auto found = std::ranges::find(all, number, &Breakpoint::number);
-  if (found == all.end()) throw Failure("there is no breakpoint {}", number);
+  const Breakpoint* found = work.session.find_breakpoint(number);
+  if (found == nullptr) throw Failure("there is no breakpoint {}", number);
   return *found;
 }
 

@@ -10,6 +10,7 @@
 #include "cli/debug/console/commands.h"
 #include "cli/values.h"
 #include "remote/outline.h"
+#include "support/rewriting.h"
 
 namespace warpsan::cli::debug {
 namespace {
@@ -60,9 +61,8 @@ void run_program(Workspace& work, Words& words, bool stops_in_first_kernel) {
 void continue_program(Workspace& work, Words& words) {
   const uint32_t count = words.empty() ? 1 : words.take_number("a count");
   words.finish();
-  const auto& all = work.session.breakpoints();
-  const auto here = std::ranges::find(all, work.stop ? work.stop->breakpoint : 0, &Breakpoint::number);
-  if (count > 1 && here != all.end()) {
+  const Breakpoint* here = work.stop ? work.session.find_breakpoint(work.stop->breakpoint) : nullptr;
+  if (count > 1 && here != nullptr) {
     Breakpoint changed = *here;
     changed.ignored = count - 1;
     work.session.change_breakpoint(changed);
@@ -79,7 +79,7 @@ void step_by(Workspace& work, Words& words, Motion motion) {
     show_stop(work, stop);
     if (stop.reason != Stop::Reason::step) return;
     const report::Place place = work.session.place_of(work.session.instruction(work.focus.thread));
-    if (motion == Motion::instruction || !place.has_line()) work.say("        {}", remote::on_one_line(place.ptx));
+    if (motion == Motion::instruction || !place.has_line()) work.say("        {}", on_one_line(place.ptx));
   }
 }
 

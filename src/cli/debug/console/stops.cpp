@@ -44,9 +44,8 @@ void show_ending(Workspace& work, const Stop& stop) {
 }
 
 void show_watched(Workspace& work, const Stop& stop) {
-  const auto& all = work.session.breakpoints();
-  const auto watch = std::ranges::find(all, stop.breakpoint, &Breakpoint::number);
-  const std::string name = (watch != all.end() ? watch->location : "") + stop.element;
+  const Breakpoint* watch = work.session.find_breakpoint(stop.breakpoint);
+  const std::string name = (watch != nullptr ? watch->location : "") + stop.element;
   work.say_in(Style::strong, fmt::format("Watch point {}: {}", stop.breakpoint, name));
   if (!stop.old_value.empty()) work.say("Old value = {}\nNew value = {}", stop.old_value, stop.value);
   if (stop.old_value.empty() && !stop.value.empty()) work.say("Value = {}", stop.value);

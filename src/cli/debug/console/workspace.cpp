@@ -15,7 +15,7 @@ void Workspace::say_in(report::Style style, std::string_view text) const {
 }
 
 const findings::LaunchInfo& Workspace::launch() const {
-  if (!session.is_alive()) throw Failure("the program is not running; `run` or `start` starts it");
+  if (!session.is_alive()) throw Failure("{}", kNotRunning);
   if (!stop || !stop->launch) throw Failure("the program is in host code; `step` goes on to its next kernel");
   return *stop->launch;
 }

@@ -26,11 +26,6 @@ remote::Watched access_of(const Json& wanted) {
 
 }  // namespace
 
-const Breakpoint* Breakpoints::find(unsigned number) const {
-  const auto found = std::ranges::find(session_.breakpoints(), number, &Breakpoint::number);
-  return found == session_.breakpoints().end() ? nullptr : &*found;
-}
-
 Json Breakpoints::describe(const Breakpoint& breakpoint) const {
   Json described = breakpoint.place && breakpoint.place->line != 0 ? positions_.of(*breakpoint.place) : Json::object();
   described.erase("column");
@@ -45,14 +40,15 @@ Json Breakpoints::replace(const std::string& group, const Json& arguments,
                           const std::function<unsigned(const Json&)>& add) {
   const auto all_wanted = argument(arguments, "breakpoints", std::vector<Json>());
   std::vector<Entry> old = std::exchange(groups_[group], {});
-  std::erase_if(old, [&](const Entry& entry) { return find(entry.number) == nullptr; });
+  std::erase_if(old, [&](const Entry& entry) { return session_.find_breakpoint(entry.number) == nullptr; });
   Json answers = Json::array();
   for (const Json& wanted : all_wanted) {
     try {
       const auto kept = std::ranges::find(old, wanted, &Entry::wanted);
       const unsigned number = kept != old.end() ? kept->number : add(wanted);
       if (kept != old.end()) old.erase(kept);
-      answers.push_back(groups_[group].emplace_back(Entry{wanted, describe(*find(number)), number}).told);
+      answers.push_back(
+          groups_[group].emplace_back(Entry{wanted, describe(*session_.find_breakpoint(number)), number}).told);
     } catch (const Failure& failure) {
       answers.push_back({{"verified", false}, {"message", failure.what()}});
     }
@@ -107,12 +103,12 @@ std::vector<Json> Breakpoints::take_news() {
   std::vector<Json> news;
   for (auto& [group, entries] : groups_) {
     for (Entry& entry : entries) {
-      const Breakpoint* now = find(entry.number);
+      const Breakpoint* now = session_.find_breakpoint(entry.number);
       if (now != nullptr && describe(*now) == entry.told) continue;
       if (now != nullptr) entry.told = describe(*now);
       news.push_back({{"reason", now != nullptr ? "changed" : "removed"}, {"breakpoint", entry.told}});
     }
-    std::erase_if(entries, [&](const Entry& entry) { return find(entry.number) == nullptr; });
+    std::erase_if(entries, [&](const Entry& entry) { return session_.find_breakpoint(entry.number) == nullptr; });
   }
   return news;
 }

@@ -33,7 +33,6 @@ class Breakpoints {
 
   Json replace(const std::string& group, const Json& arguments, const std::function<unsigned(const Json&)>& add);
   unsigned add_at(std::string location, const Json& wanted);
-  const Breakpoint* find(unsigned number) const;
   Json describe(const Breakpoint& breakpoint) const;
 
   Session& session_;

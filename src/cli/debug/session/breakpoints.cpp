@@ -119,6 +119,11 @@ void Session::remove_breakpoint(unsigned number) {
 
 const std::vector<Breakpoint>& Session::breakpoints() const { return state_->breakpoints; }
 
+const Breakpoint* Session::find_breakpoint(unsigned number) const {
+  const auto found = std::ranges::find(breakpoints(), number, &Breakpoint::number);
+  return found != breakpoints().end() ? &*found : nullptr;
+}
+
 std::vector<std::string> Session::functions() { return state_->known_code().function_names(); }
 std::vector<std::string> Session::files() { return state_->known_code().files(); }
 

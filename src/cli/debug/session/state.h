@@ -72,7 +72,7 @@ struct Session::State {
 
 template <class Request>
 Request::Answer Session::State::ask(Request request) {
-  if (!program) throw Failure("the program is not running; `run` or `start` starts it");
+  if (!program) throw Failure("{}", kNotRunning);
   const remote::Link* link = program->speaker();
   if (link == nullptr) throw Failure("the program is in host code; to debug that, use `warpsan gdb`");
   try {
