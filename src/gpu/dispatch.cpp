@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "gpu/allocations.h"
+#include "gpu/allocation_hooks.h"
 #include "gpu/failures.h"
 #include "gpu/graphs.h"
 #include "gpu/launches.h"

@@ -15,6 +15,8 @@ struct Process {
 
   bool is_second_run() const { return options.traced_fault != 0; }
   bool takes_captures() const { return !options.checked.empty() || !options.kept.empty(); }
+  /// With memory::kFreshWord.
+  bool fills_new_memory() const { return !options.checked.empty() && !is_second_run(); }
 };
 
 /// Never destroyed, like the rest of this library's state: CUDA is called until the very end.

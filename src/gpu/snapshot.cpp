@@ -80,7 +80,7 @@ class Gatherer {
   Gatherer(CUstream stream, const findings::Origin& call, replay::Programs& programs, capture::Capture spare)
       : stream_(stream),
         programs_(programs),
-        capture_{.gpu = describe_gpu(), .call = call, .shows_unwritten = fills_new_memory()} {
+        capture_{.gpu = describe_gpu(), .call = call, .shows_unwritten = process().fills_new_memory()} {
     for (Buffer& buffer : spare.buffers) spare_[buffer.address] = std::move(buffer.before);
   }
 
