@@ -90,7 +90,7 @@ bool Inspection::stops_at_statement(const Lane& any, WarpRecord& record) {
   }
   if (breakpoints_.is_at(any.pc) && stops_at_breakpoint(any)) return true;
   if (step_ && &step_->warp() == &warp && has_lane(warp.active, step_->lane())) {
-    const Lane lane{*twin_, warp, step_->lane(), any.pc, any.kept};
+    const Lane lane = any.beside(step_->lane());
     const std::optional<uint32_t> frame = step_->ends_at(lane);
     if (frame) stop({.reason = Reason::step, .value = step_->result(lane)}, lane, warp.active, *frame);
     if (frame) return true;
@@ -115,20 +115,16 @@ bool Inspection::stops_at_breakpoint(const Lane& any) {
   if (!first) return false;
   const unsigned lane = is_stepped && has_lane(first->lanes, step_->lane()) ? step_->lane() : first_lane(first->lanes);
   if (!first->error.empty()) remarks_.push_back(first->error);
-  stop({.reason = Reason::breakpoint, .trigger = first->number}, {*twin_, any.warp, lane, any.pc, any.kept},
-       first->lanes, first->frame);
+  stop({.reason = Reason::breakpoint, .trigger = first->number}, any.beside(lane), first->lanes, first->frame);
   return true;
 }
 
 /// `any` is at the instruction that made the change.
 bool Inspection::stops_for_watch(std::vector<Watches::Touch> touches, const Lane& any) {
-  const auto lane_for = [&](const Watches::Touch& touch) {
-    return Lane{*twin_, any.warp, touch.lane, any.pc, any.kept};
-  };
   Watches::Touch* first = nullptr;
   LaneMask lanes = 0;
   for (Watches::Touch& touch : touches) {
-    if ((first != nullptr && touch.number != first->number) || !agent_.watches.confirm(touch, lane_for(touch)))
+    if ((first != nullptr && touch.number != first->number) || !agent_.watches.confirm(touch, any.beside(touch.lane)))
       continue;
     if (first == nullptr) first = &touch;
     lanes |= lane_bit(touch.lane);
@@ -136,7 +132,7 @@ bool Inspection::stops_for_watch(std::vector<Watches::Touch> touches, const Lane
   if (first == nullptr || !agent_.counts_as_hit(first->number)) return false;
   if (!first->error.empty()) remarks_.push_back(first->error);
   standing_ = {&any.warp, any.warp.active, any.pc};
-  const Lane lane = lane_for(*first);
+  const Lane lane = any.beside(first->lane);
   stop({.reason = Reason::watch,
         .trigger = first->number,
         .element = first->element,

@@ -50,8 +50,7 @@ std::vector<Breakpoints::Hit> Breakpoints::test(const Lane& any) const {
     const Armed& armed = each->second;
     Hit hit{.number = armed.number, .frame = armed.frame, .picks_threads = armed.condition.picks_threads()};
     for (const unsigned lane : EachLane{any.warp.active}) {
-      if (armed.condition.holds({any.twin, any.warp, lane, any.pc, any.kept}, armed.frame, hit.error))
-        hit.lanes |= lane_bit(lane);
+      if (armed.condition.holds(any.beside(lane), armed.frame, hit.error)) hit.lanes |= lane_bit(lane);
     }
     if (hit.lanes != 0) hits.push_back(std::move(hit));
   }

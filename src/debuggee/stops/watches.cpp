@@ -127,7 +127,7 @@ void Watches::add_touches(const Watch& watch, const Lane& any, const engine::Acc
   for (const unsigned lane : EachLane{part.lanes}) {
     const uint64_t offset = part.offset + part.pattern.offsets[lane];
     if (offset >= watch.offset + watch.size || offset + site.access.bytes() <= watch.offset) continue;
-    const ThreadView view({any.twin, any.warp, lane, any.pc, any.kept}, 0);
+    const ThreadView view(any.beside(lane), 0);
     Touch& touch = found.emplace_back(Touch{.number = watch.number, .lane = lane, .watched = watch.value});
     // Another block's array is read through the address that the access has.
     touch.watched.address = view.generic_address(site.access.space, region.address) + watch.offset;
@@ -157,7 +157,7 @@ std::vector<Watches::Touch> Watches::changes(const Lane& any) {
   for (Watch& watch : watches_) {
     if (!watch.own || watch.block != any.warp.block->index || watch.own->thread / kWarpSize != any.warp.index) continue;
     Own& own = *watch.own;
-    const Lane lane{any.twin, any.warp, own.thread % kWarpSize, any.pc, any.kept};
+    const Lane lane = any.beside(own.thread % kWarpSize);
     if (!has_lane(any.warp.active, lane.number)) continue;
     const std::vector<Frame> frames = lane.frames();
     if (frames.size() <= own.depth ||

@@ -22,6 +22,8 @@ struct Lane {
   KeptValues* kept = nullptr;  ///< Null in a block that runs at full speed.
 
   findings::ThreadId thread() const { return warp.thread(number); }
+  /// Another lane of the warp, at the same instruction.
+  Lane beside(unsigned other) const { return {twin, warp, other, pc, kept}; }
   /// Innermost first.
   std::vector<Frame> frames() const;
   findings::DeviceSite site() const;
