@@ -12,7 +12,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,13 @@ def started(command: Sequence[str | Path], **options: Any) -> Iterator[subproces
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 @dataclass
 class Run:
     status: int
@@ -116,6 +124,13 @@ def warpsan(*words: str | Path, stdin: str = "", launcher: Path = WARPSAN, **opt
 def bare(*words: str | Path, launcher: Path = WARPSAN, **options: Any) -> subprocess.CompletedProcess[str]:
     """With no option added."""
     return subprocess.run([launcher, *words], capture_output=True, text=True, timeout=PATIENCE, check=False, **options)
+
+
+def consult(*words: str | Path, **options: Any) -> Run:
+    """For a command that runs no program. Its `says` looks at both outputs, and its `json` is what it printed."""
+    done = bare(*words, **options)
+    parsed = json.loads(done.stdout) if done.stdout.startswith("{") else None
+    return Run(done.returncode, done.stdout, done.stdout + done.stderr, parsed)
 
 
 def assert_refused(result: subprocess.CompletedProcess[str], reason: str) -> None:

@@ -1,6 +1,5 @@
 """`warpsan doctor`, on machines that are folders with a mock driver, and on real builds."""
 
-import json
 import os
 import re
 import shutil
@@ -8,7 +7,7 @@ import subprocess
 
 import pytest
 import tomllib
-from harness import FAILED, FOUND_ERRORS, PATIENCE, TESTS, TOOLKIT, WARPSAN, Run, nvcc, warpsan
+from harness import FAILED, FOUND_ERRORS, TESTS, TOOLKIT, consult, nvcc, warpsan
 from test_machines import needs_cuda_13, program
 
 PARTS = TESTS / "programs/parts"
@@ -55,17 +54,7 @@ class Computer:
         self.write("usr/local/cuda/bin/nvcc")
 
     def doctor(self, *words, **variables):
-        """Its `says` looks at both outputs."""
-        done = subprocess.run(
-            [WARPSAN, "doctor", *words],
-            env=self.variables | variables,
-            cwd=self.root,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
-        parsed = json.loads(done.stdout) if done.stdout.startswith("{") else None
-        return Run(done.returncode, done.stdout, done.stdout + done.stderr, parsed)
+        return consult("doctor", *words, env=self.variables | variables, cwd=self.root)
 
     def run(self, *words, **variables):
         return warpsan(*words, env=self.variables | variables)

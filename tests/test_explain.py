@@ -1,16 +1,13 @@
 """`warpsan explain`, for CUDA's errors."""
 
 import re
-import subprocess
 
 import pytest
-from harness import FAILED, PATIENCE, TESTS, WARPSAN, Run
-from test_doctor import TOOLKIT
+from harness import FAILED, TESTS, TOOLKIT, consult
 
 
 def explain(*words):
-    done = subprocess.run([WARPSAN, "explain", *words], capture_output=True, text=True, timeout=PATIENCE)
-    return Run(done.returncode, done.stdout, done.stdout + done.stderr, None)
+    return consult("explain", *words)
 
 
 def errors_in(run):

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -21,6 +20,7 @@ from harness import (
     bare,
     nvcc,
     started,
+    wait_until,
     warpsan,
 )
 
@@ -44,8 +44,7 @@ def scenes():
 
 def wait_until_busy(pid):
     """Until the process has had a third of a second of CPU time: long enough to be inside its kernel."""
-    while int(Path(f"/proc/{pid}/stat").read_text().split()[13]) < os.sysconf("SC_CLK_TCK") / 3:
-        time.sleep(0.05)
+    wait_until(lambda: int(Path(f"/proc/{pid}/stat").read_text().split()[13]) >= os.sysconf("SC_CLK_TCK") / 3)
 
 
 def test_clean_run_adds_one_line_and_leaves_streams_and_arguments_alone(scenes):

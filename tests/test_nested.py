@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import FOUND_ERRORS, TESTS, TIERS, nvcc, warpsan
+from harness import FOUND_ERRORS, TESTS, TIERS, nvcc, recording, warpsan
 
 SOURCES = [TESTS / "programs/nested.cu", TESTS / "programs/parts/nested_part.cu"]
 
@@ -13,7 +13,7 @@ def answers(probe, *flags):
     source = TESTS / f"hardware/{probe}.cu"
     run = warpsan("--device", "h100", nvcc("-arch=sm_90", "-std=c++17", *flags, source))
     assert "unsupported" not in run.kinds()
-    return run.stdout.splitlines(), source.with_suffix(".h100.txt").read_text().splitlines()
+    return run.stdout.splitlines(), recording(probe)
 
 
 @pytest.mark.parametrize("probe", ["node_probe", "resource_probe"])

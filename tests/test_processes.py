@@ -5,23 +5,15 @@ import os
 import resource
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from harness import FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, assert_refused, bare, nvcc, started, warpsan
+from harness import FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, assert_refused, bare, nvcc, started, wait_until, warpsan
 
 
 @pytest.fixture
 def program():
     return nvcc("-g", "-lineinfo", TESTS / "programs/processes.cu")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize(

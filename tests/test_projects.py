@@ -6,12 +6,11 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import BUILD, FAILED, FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, warpsan
+from harness import BUILD, FAILED, FOUND_ERRORS, PATIENCE, TESTS, WARPSAN, wait_until, warpsan
 
 BAD_TESTS = set(re.findall(r"TEST\(Bad, (\w+)", (TESTS / "project/google_suite.cpp").read_text()))
 
@@ -84,9 +83,7 @@ def test_a_server_that_outlives_the_build_compiles_as_usual(tmp_path):
     start = "import subprocess as s, sys; s.Popen(sys.argv[1:], start_new_session=True, stdout=s.DEVNULL, stderr=-2)"
     build("--", sys.executable, "-c", start, "timeout", str(PATIENCE), "sh", "-c", server, cwd=tmp_path)
     (tmp_path / "go").touch()
-    deadline = time.monotonic() + PATIENCE
-    while not (tmp_path / "done").exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    wait_until((tmp_path / "done").exists)
     steps = (tmp_path / "done").read_text()
     assert "cicc" in steps
     assert "line-info" not in steps

@@ -23,7 +23,7 @@ def assert_unsupported(run, text):
 
 def test_answers_are_those_of_a_real_h100():
     run = warpsan("--device", "h100", nvcc("-arch=sm_90", "-std=c++17", TESTS / "hardware/runtime_probe.cu"))
-    assert run.stdout.splitlines() == (TESTS / "hardware/runtime_probe.h100.txt").read_text().splitlines()
+    assert run.stdout.splitlines() == recording("runtime_probe")
     assert "unsupported" not in run.kinds()
 
 

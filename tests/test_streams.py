@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import FOUND_ERRORS, TESTS, nvcc, warpsan
+from harness import FOUND_ERRORS, TESTS, nvcc, recording, warpsan
 
 SOURCE = TESTS / "programs/streams.cu"
 OTHER_NVCC = os.environ.get("WARPSAN_OTHER_NVCC")
@@ -104,7 +104,7 @@ def test_race_with_a_sampled_launch_is_never_passed(cell, mode, errors, warnings
 
 def test_graph_answers_are_those_of_a_real_gpu():
     run = warpsan("--device", "h100", nvcc("-arch=sm_90", "-std=c++17", TESTS / "hardware/graph_probe.cu"))
-    assert run.stdout.splitlines() == (TESTS / "hardware/graph_probe.h200.txt").read_text().splitlines()
+    assert run.stdout.splitlines() == recording("graph_probe")
     assert "unsupported" not in run.kinds()
 
 

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from harness import CASES, FAILED, FOUND_ERRORS, TESTS, nvcc, warpsan
+from harness import CASES, FAILED, FOUND_ERRORS, TESTS, marked_line, nvcc, warpsan
 
 SOURCE = TESTS / "programs/varying.cu"
 
@@ -13,8 +13,7 @@ def program(*flags):
 
 
 def line_of(comment):
-    (number,) = (n for n, line in enumerate(SOURCE.read_text().splitlines(), 1) if line.endswith(f"// {comment}"))
-    return number
+    return marked_line(SOURCE, comment)
 
 
 def vary(scene, *options, **how):
