@@ -66,9 +66,11 @@ struct ReadSpecial {
     grid_size,
     cluster_size,  ///< 0 in a launch that names none.
     multiprocessors,
+    warps_per_multiprocessor,
     dynamic_shared_bytes,
     total_shared_bytes,
     environment,
+    launch_number,
     // The same for a block
     block_index,
     multiprocessor,

@@ -23,8 +23,8 @@ uint32_t row_pitch(const TensorMap& map) { return std::max(map.row_bytes(), map.
 int64_t size_of(const TensorMap& map, unsigned dimension) { return int64_t{map.sizes[dimension] - 1} + 1; }
 
 bool is_sound(const TensorMap& map) {
-  return map.seal == TensorMap::kSeal && map.element <= TensorMap::Element::tf32_ftz && map.swizzle <= 3 &&
-         map.last_dimension < TensorMap::kMaxRank &&
+  return map.seal == TensorMap::kSeal && map.element <= TensorMap::Element::tf32_ftz &&
+         map.swizzle <= TensorMap::kWidestSwizzle && map.last_dimension < TensorMap::kMaxRank &&
          std::count(map.steps.begin(), map.steps.begin() + map.last_dimension + 1, 0) == 0 &&
          map.row_bytes() % TensorCopy::kPieceBytes == 0 && map.rows() * map.row_bytes() <= kMostBoxBytes;
 }

@@ -11,6 +11,7 @@ namespace warpsan::compile {
 /// The layout is opaque to programs. Each field that `tensormap.replace` can set is a plain number, in its terms.
 struct TensorMap {
   static constexpr unsigned kMaxRank = 5;
+  static constexpr uint8_t kWidestSwizzle = 3;  ///< Of 128 bytes.
   static constexpr uint32_t kSeal = 0x7E4504A9;
 
   enum class Element : uint8_t { u8, u16, u32, s32, u64, s64, f16, f32, f32_ftz, f64, bf16, tf32, tf32_ftz };

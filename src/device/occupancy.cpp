@@ -17,9 +17,9 @@ uint64_t warps_that_fit(uint64_t registers, uint32_t registers_per_thread, uint6
   return registers / files / per_warp * files;
 }
 
-uint64_t shared_memory_unit(const Profile& profile) { return profile.capability >= 80 ? 128 : 256; }
-
 }  // namespace
+
+uint64_t shared_memory_unit(const Profile& profile) { return profile.capability >= 80 ? 128 : 256; }
 
 uint32_t max_threads_per_block(const Profile& profile, uint32_t registers_per_thread) {
   const uint64_t threads = warps_that_fit(profile.limits.registers_per_block, registers_per_thread) * kWarpSize;

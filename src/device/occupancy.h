@@ -13,6 +13,9 @@ struct BlockNeeds {
   uint32_t registers_per_thread = 0;
 };
 
+/// A block's shared memory is a multiple of this many bytes.
+uint64_t shared_memory_unit(const Profile& profile);
+
 /// The largest block whose registers fit.
 uint32_t max_threads_per_block(const Profile& profile, uint32_t registers_per_thread);
 

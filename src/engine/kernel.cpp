@@ -113,6 +113,8 @@ KernelInfo summarize(const compile::Code& code, const ptx::Function& function, c
                   .required_threads = function.required_threads,
                   .required_cluster = function.required_cluster,
                   .needs_cluster = function.needs_cluster,
+                  .max_cluster_blocks = function.max_cluster_blocks,
+                  .grid_counts_clusters = function.grid_counts_clusters,
                   .ptx_target = module.target()};
   for (const compile::ParameterSlot& slot : code.parameters) {
     info.parameters.push_back({slot.offset, slot.size});

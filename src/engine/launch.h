@@ -26,6 +26,8 @@ struct DeviceState {
   int ordinal = 0;
   uint64_t peers = 0;  ///< A bit for each other device whose memory this one may use.
   uint32_t multiprocessors = 1;
+  uint32_t warps_per_multiprocessor = 64;
+  uint64_t shared_memory_unit = 128;  ///< A block is given a multiple of this many bytes.
   uint64_t stack_limit = 1024;
   uint64_t heap_limit = 8 << 20;
   std::atomic<uint64_t> heap_used = 0;
@@ -50,7 +52,8 @@ struct Launch {
   std::atomic<uint64_t>* progress = nullptr;  ///< Is told now and then which block is running.
   bool traces_all = false;  ///< Other work may overlap the launch, so a sample of its blocks will not do.
   DeviceRuntime* runtime = nullptr;
-  Dim3 cluster;  ///< Zeros if it names none. It divides the grid.
+  Dim3 cluster;         ///< Zeros if it names none. It divides the grid.
+  uint64_t number = 1;  ///< Among the launches of its device.
   Inspector* inspector = nullptr;
 
   uint64_t first_block = 0, end_block = UINT64_MAX;  ///< The others are left out.

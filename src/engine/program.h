@@ -24,6 +24,8 @@ struct KernelInfo {
   uint64_t local_bytes = 0;
   std::optional<Dim3> max_threads, required_threads, required_cluster;
   bool needs_cluster = false;
+  std::optional<uint32_t> max_cluster_blocks;
+  bool grid_counts_clusters = false;
   unsigned ptx_target = 0;
 };
 

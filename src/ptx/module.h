@@ -118,11 +118,13 @@ struct Function {
   Linkage linkage = Linkage::internal;
   /// One declared as `.reg` is given here as if it were a `.param`, and the body moves it with ld.param or st.param.
   std::vector<Variable> parameters, results;
-  std::optional<Dim3> max_threads;        ///< .maxntid
-  std::optional<Dim3> required_threads;   ///< .reqntid
-  std::optional<Dim3> required_cluster;   ///< .reqnctapercluster
-  bool needs_cluster = false;             ///< .explicitcluster
-  std::optional<uint32_t> max_registers;  ///< .maxnreg
+  std::optional<Dim3> max_threads;             ///< .maxntid
+  std::optional<Dim3> required_threads;        ///< .reqntid
+  std::optional<Dim3> required_cluster;        ///< .reqnctapercluster
+  bool needs_cluster = false;                  ///< .explicitcluster
+  std::optional<uint32_t> max_registers;       ///< .maxnreg
+  std::optional<uint32_t> max_cluster_blocks;  ///< .maxclusterrank
+  bool grid_counts_clusters = false;           ///< .blocksareclusters
 };
 
 /// A variable of the source program, from the DWARF that -G puts in the PTX.

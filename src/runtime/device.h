@@ -8,11 +8,13 @@
 #include <string>
 #include <unordered_map>
 
+#include "device/occupancy.h"
 #include "device/profile.h"
 #include "engine/launch.h"
 #include "findings/messages.h"
 #include "runtime/handles.h"
 #include "runtime/kernels/registry.h"
+#include "support/lane_mask.h"
 
 namespace warpsan::runtime {
 
@@ -50,6 +52,8 @@ struct Device {
   Device(int ordinal, device::Profile gpu) : profile(std::move(gpu)) {
     state.ordinal = ordinal;
     state.multiprocessors = profile.limits.multiprocessors;
+    state.warps_per_multiprocessor = profile.limits.threads_per_multiprocessor / kWarpSize;
+    state.shared_memory_unit = device::shared_memory_unit(profile);
     legacy_stream->device = ordinal;
     legacy_stream->kind = Stream::Kind::legacy;
   }
@@ -66,6 +70,7 @@ struct Device {
   engine::DeviceState state;
   std::optional<Fault> fault;
   uint64_t used_bytes = 0;
+  uint64_t launches = 0;
   bool heap_is_fixed = false;  ///< A kernel has used malloc, so the heap cannot be resized.
   std::string unflushed_output, unflushed_errors;
 

@@ -1,4 +1,4 @@
-// Mistakes with clusters, bulk copies and alloca. The first argument names one, and a second asks for its fix.
+// Mistakes with clusters, barriers, copies and alloca. The first argument names one, and a second asks for its fix.
 #include <alloca.h>
 #include <cooperative_groups.h>
 #include <cuda.h>
@@ -194,6 +194,86 @@ KERNEL(alloca_overflow) {
 
 KERNEL(alloca_too_large) { static_cast<volatile char*>(alloca(T + (fixed ? 100 : 5000)))[0] = 1; }
 
+KERNEL(second_arrival) {
+  cg::this_cluster().barrier_arrive();
+  if (fixed) cg::this_cluster().barrier_wait();
+  sync_cluster();
+}
+
+KERNEL(remote_by_own_instruction) {
+  __shared__ int tile[kThreads];
+  sync_cluster();
+  const unsigned remote = shared(in_other_block(tile) + T);
+  if (fixed) ASM("st.shared::cluster.u32 [%0], 1;", "r"(remote));
+  if (!fixed) ASM("st.shared.u32 [%0], 1;", "r"(remote));
+  sync_cluster();
+}
+
+KERNEL(remote_wait) {
+  __shared__ Barrier barrier;
+  barrier.expect(0);
+  ASM("{ .reg .pred p; AGAIN: mbarrier.try_wait.parity.b64 p, [%0], 0; @!p bra AGAIN; }",
+      "l"(cg::this_cluster().map_shared_rank(&barrier, fixed ? blockIdx.x % 2 : 0)));
+  sync_cluster();
+}
+
+KERNEL(counts_differ) { ASM("bar.sync 1, %0;", "r"(fixed || T < 32 ? 64 : 32)); }
+
+KERNEL(only_some_reduce) {
+  if (fixed || T < 32) ASM("{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 1, 64, p; }", "r"(T));
+  else ASM("barrier.sync 1, 64;");
+}
+
+__device__ void arrive_alone(uint64_t* barrier, unsigned expected, unsigned arrivals, bool may_complete = true) {
+  if (T != 0) return;
+  ASM("mbarrier.init.b64 [%0], %1;", "l"(barrier), "r"(expected));
+  if (may_complete) ASM("mbarrier.arrive.b64 _, [%0], %1;", "l"(barrier), "r"(arrivals));
+  else ASM("mbarrier.arrive.noComplete.b64 _, [%0], %1;", "l"(barrier), "r"(arrivals));
+}
+
+__shared__ uint64_t lone_barrier;
+KERNEL(too_many_arrivals) { arrive_alone(&lone_barrier, 4, fixed ? 4 : 5); }
+KERNEL(last_arrival_may_not_complete) { arrive_alone(&lone_barrier, 4, fixed ? 3 : 4, false); }
+KERNEL(huge_arrival_count) { arrive_alone(&lone_barrier, (1 << 20) - fixed, 1); }
+KERNEL(mbarrier_in_global_memory) { arrive_alone(fixed ? &lone_barrier : reinterpret_cast<uint64_t*>(data), 1, 1); }
+
+__device__ void add_vector(void* to) { ASM("red.v4.f32.add [%0], {%1, %1, %1, %1};", "l"(to), "f"(1.0f)); }
+KERNEL(misaligned_vector_atomic) { add_vector(data + (fixed ? 4 : 2)); }
+
+KERNEL(vector_atomic_in_shared_memory) {
+  __shared__ float4 sum;
+  add_vector(fixed ? static_cast<void*>(data) : &sum);
+}
+
+KERNEL(misaligned_discard) {
+  if (T == 0) ASM("discard.global.L2 [%0], 128;", "l"(&own_element(data) + (fixed ? 32 : 16)));
+}
+
+__device__ void copy_part(const void* source, unsigned bytes) {
+  __shared__ int4 tile[kThreads];
+  ASM("cp.async.ca.shared.global [%0], [%1], 16, %2; cp.async.wait_all;", "r"(shared(tile + T)), "l"(source), "r"(bytes));
+}
+
+KERNEL(source_larger_than_copy) { copy_part(data, fixed ? T % 17 : T); }
+KERNEL(misaligned_partial_copy) { copy_part(data + 1, fixed ? 0 : 8); }
+
+KERNEL(misaligned_bulk_reduction) {
+  __shared__ alignas(16) int tile[4];
+  if (T != 0) return;
+  for (int& each : tile) each = 1;
+  ASM("fence.proxy.async; cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], 16;"
+      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;", "l"(data + (fixed ? 4 : 1)), "r"(shared(tile)));
+}
+
+KERNEL(map_copied_by_one_lane) {
+  __shared__ alignas(128) int copy[kThreads];
+  copy[T] = T;
+  __syncthreads();
+  if (T >= (fixed ? 32 : 1)) return;
+  ASM("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;",
+      "l"(data + blockIdx.x * kThreads), "r"(shared(copy)));
+}
+
 int main(int count, char** arguments) {
 #define NAMED(name) {#name, name}
   const std::map<std::string, decltype(&early_start)> kernels{
@@ -201,7 +281,12 @@ int main(int count, char** arguments) {
       NAMED(early_start), NAMED(block_index_as_rank), NAMED(remote_overflow), NAMED(remote_unwritten),
       NAMED(remote_flag), NAMED(barrier_never_reached), NAMED(multicast_not_awaited), NAMED(source_reused),
       NAMED(odd_bulk_size), NAMED(tensor_too_large), NAMED(wrong_byte_count), NAMED(map_on_the_stack),
-      NAMED(alloca_overflow), NAMED(alloca_too_large), NAMED(no_proxy_fence)};
+      NAMED(alloca_overflow), NAMED(alloca_too_large), NAMED(no_proxy_fence),
+      NAMED(second_arrival), NAMED(remote_by_own_instruction), NAMED(remote_wait), NAMED(counts_differ),
+      NAMED(only_some_reduce), NAMED(too_many_arrivals), NAMED(last_arrival_may_not_complete),
+      NAMED(huge_arrival_count), NAMED(mbarrier_in_global_memory), NAMED(misaligned_vector_atomic),
+      NAMED(vector_atomic_in_shared_memory), NAMED(misaligned_discard), NAMED(source_larger_than_copy),
+      NAMED(misaligned_partial_copy), NAMED(misaligned_bulk_reduction), NAMED(map_copied_by_one_lane)};
   int* data;
   cudaMalloc(&data, 2 * kBlocks * kBytes);
   cudaMemset(data, 0, 2 * kBlocks * kBytes);

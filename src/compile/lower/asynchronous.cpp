@@ -58,10 +58,15 @@ void FunctionLowering::lower_async_copy() {
             : read(limit, Type::u32);
     const BlockId partly = kernel_.new_block();
     const BlockId loaded = kernel_.new_block();
-    branch_to(partly, build().compute("setp.lt.u32", {count, build().narrow(bytes)}));
+    branch_to(partly, build().compute("setp.ne.u32", {count, build().narrow(bytes)}));
     emit_access(load, operand(1), words, {});
     continue_in(loaded);
     block_ = partly;
+    abort_if(build().compute("setp.gt.u32", {count, build().narrow(bytes)}), Cause::source_size);
+    // A source of which nothing is read may be anywhere.
+    const Reg source = build().resize(read_address(operand(1), load.space), Width::narrow);
+    const Reg is_read = build().compute("setp.ne.u32", {count, build().narrow(0)});
+    require_multiple(build().compute("selp.u32", {source, build().narrow(0), is_read}), bytes, Cause::copy_alignment);
     Access partial = load;
     partial.is_partial = true;
     emit_access(partial, operand(1), words, {count});
@@ -98,10 +103,8 @@ Reg FunctionLowering::update_mbarrier(AtomicOp update, Reg address, Reg first, R
 void FunctionLowering::lower_mbarrier() {
   const Reg zero = build().narrow(0);
   const auto mbarrier = [&](size_t index) { return read_address(operand(index), instruction_->space()); };
-  const Access store = mbarrier_access(AccessKind::write, MemoryOrder::weak);
   if (instruction_->has("init")) {
-    const Reg both_counts = build().narrow(1 + (1U << MbarrierBits::kExpectedShift));
-    emit_access(store, operand(0), {}, {build().compute("mul.wide.u32", {read(operand(1), Type::u32), both_counts})});
+    lower_mbarrier_init();
   } else if (instruction_->has("inval")) {
     // Atomic, because libcu++ lets the last thread to leave a pipeline do this with nothing to order it.
     update_mbarrier(AtomicOp::exchange, mbarrier(0), zero, zero);
@@ -126,6 +129,19 @@ void FunctionLowering::lower_mbarrier() {
   } else {
     throw CannotLower();
   }
+}
+
+/// A count of 0 does no harm until something arrives.
+void FunctionLowering::lower_mbarrier_init() {
+  const Reg count = read(operand(1), Type::u32);
+  abort_if(build().compute("setp.gt.u32", {count, build().narrow(MbarrierBits::kCountMask)}), Cause::mbarrier_count);
+  if (instruction_->space() == ptx::Space::generic) {
+    const Reg is_shared = is_in_window(read_address(operand(0), ptx::Space::generic), Window::shared);
+    abort_if(build().compute("not.pred", {is_shared}), Cause::mbarrier_space);
+  }
+  const Reg both_counts = build().narrow(1 + (1U << MbarrierBits::kExpectedShift));
+  emit_access(mbarrier_access(AccessKind::write, MemoryOrder::weak), operand(0), {},
+              {build().compute("mul.wide.u32", {count, both_counts})});
 }
 
 /// The awaited phase is over once the barrier's parity differs from it.

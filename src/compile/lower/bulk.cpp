@@ -39,14 +39,15 @@ void BulkLowering::lower_plain_copy() {
   const Space to_space = instruction_.space(), from_space = source_space(instruction_);
   const Reg from = function_.read_address(function_.operand(1), from_space);
   const Reg bytes = function_.read(function_.operand(2), Type::u32);
-  const Reg odd_bytes = build().compute("and.b32", {bytes, build().narrow(kPieceBytes - 1)});
-  abort_if(build().compute("not.pred", {equals(odd_bytes, 0)}), Cause::bulk_size);
+  function_.require_multiple(bytes, kPieceBytes, Cause::bulk_size);
   deliver(function_.read_address(function_.operand(0), to_space), bytes, 3, [&](Reg to) {
     for_each_offset(bytes, kPieceBytes, [&](Reg offset) {
       const Words words = load_piece(from_space, advanced(from, offset));
       if (!reduction_) store_piece(to_space, advanced(to, offset), words);
     });
-    if (reduction_) reduce(function_.last_type(), to_space, to, from, bytes);
+    if (!reduction_) return;
+    function_.require_multiple(to, kPieceBytes, Cause::copy_alignment);
+    reduce(function_.last_type(), to_space, to, from, bytes);
   });
 }
 
@@ -119,10 +120,6 @@ void BulkLowering::for_each_offset(Reg end, uint32_t step, const std::function<v
   build().copy(offset, build().compute("add.s32", {offset, build().narrow(step)}));
   function_.continue_in(loop);
   function_.block_ = after;
-}
-
-void BulkLowering::abort_if(Reg predicate, Cause cause) {
-  when(predicate, [&] { function_.end_block(Abort{cause}, false); });
 }
 
 Reg BulkLowering::advanced(Reg address, Reg offset) {

@@ -36,7 +36,6 @@ class BulkLowering {
   void reduce(ptx::Type type, ptx::Space space, Reg to, Reg from, Reg bytes);
   void when(Reg predicate, const std::function<void()>& then, const std::function<void()>& otherwise = {});
   void for_each_offset(Reg end, uint32_t step, const std::function<void(Reg offset)>& body);
-  void abort_if(Reg predicate, Cause cause);
   Reg advanced(Reg address, Reg offset);
   Reg equals(Reg value, uint64_t constant);
   Builder build() { return function_.build(); }

@@ -227,7 +227,11 @@ void FunctionLowering::lower_move() {
     return;
   }
   const Type type = last_type();
-  for (size_t i = 0; i < targets.size(); ++i) write(*targets[i], read(*sources[i], type), type);
+  if (targets.size() == 1) return write(*targets[0], read(*sources[0], type), type);
+  // A target may be the source of a later element.
+  const std::vector<Reg> values = new_registers(sources.size(), width_of(type));
+  for (size_t i = 0; i < values.size(); ++i) build().copy(values[i], read(*sources[i], type));
+  for (size_t i = 0; i < values.size(); ++i) write(*targets[i], values[i], type);
 }
 
 void FunctionLowering::lower_logic_table() {
@@ -301,6 +305,19 @@ void FunctionLowering::branch_to(BlockId target, Reg predicate, bool when) {
   end_block(Branch{}, true, {}, {predicate});
   from.taken = target;
   if (!when) std::swap(from.taken, from.next);
+}
+
+void FunctionLowering::abort_if(Reg predicate, Cause cause) {
+  const BlockId after = kernel_.new_block();
+  branch_to(after, predicate, false);
+  build().emit(Abort{cause});
+  block_ = after;
+}
+
+void FunctionLowering::require_multiple(Reg value, uint32_t power_of_two, Cause cause) {
+  Builder out = build();
+  const Reg rest = out.compute("and.b32", {out.resize(value, Width::narrow), out.narrow(power_of_two - 1)});
+  abort_if(out.compute("setp.ne.u32", {rest, out.narrow(0)}), cause);
 }
 
 }  // namespace warpsan::compile

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "compile/address_layout.h"
 #include "compile/builder.h"
 #include "compile/code.h"
 #include "compile/linker.h"
@@ -30,6 +31,7 @@ struct KernelLowering {
   uint32_t frame_bytes = 0;                    ///< The most that the current root context has needed.
   uint64_t parameter_bytes = 0;                ///< Of all calls.
   bool has_descriptors = false;
+  bool has_short_locals = false;   ///< It keeps local addresses in 32 bits, as LLVM's "short pointers" do.
   std::vector<uint32_t> low_bits;  ///< SharedArray::low_bits, once a first lowering has found descriptors.
 
   uint32_t low_bits_of(uint32_t array) const { return low_bits.empty() ? 0 : low_bits[array]; }
@@ -57,6 +59,7 @@ class FunctionLowering {
   friend class BulkLowering;
 
   using Operand = ptx::Operand;
+  using Cause = findings::DeviceAbort::Cause;
 
   // function.cpp
   void lower_body();
@@ -89,6 +92,8 @@ class FunctionLowering {
   void continue_in(BlockId target);
   /// Sends the lanes where `predicate` is `when` to `target`, and goes on with the others.
   void branch_to(BlockId target, Reg predicate, bool when = true);
+  void abort_if(Reg predicate, Cause cause);
+  void require_multiple(Reg value, uint32_t power_of_two, Cause cause);
 
   // fusion.cpp
   bool lower_fused_sum();
@@ -99,6 +104,12 @@ class FunctionLowering {
   Reg register_of(uint32_t index);
   Reg read(const Operand& source, ptx::Type type);
   Reg read_address(const Operand& address, ptx::Space space);
+  /// What stands before the offset in `[base + offset]`.
+  Reg read_base(const Operand& base, ptx::Space space);
+  const ptx::Variable* variable_named(const Operand& named) const;
+  Reg short_address_of(const Operand& named);
+  /// The whole address, for one that `short_address_of` has given.
+  Reg lengthened(Reg local_address);
   Reg read_special(std::string_view name);
   Reg address_of(const Operand& named);
   Reg address_of_variable(const ptx::Variable& variable, int64_t offset);
@@ -142,6 +153,7 @@ class FunctionLowering {
   void lower_fence();
   void lower_convert_address();
   void lower_is_space();
+  Reg is_in_window(Reg address, Window window);
   Reg is_read_only(Reg address, ptx::Space space);
 
   // asynchronous.cpp
@@ -151,6 +163,7 @@ class FunctionLowering {
   /// For st.async and red.async.
   void complete_transfer(uint32_t bytes);
   void lower_mbarrier();
+  void lower_mbarrier_init();
   void lower_mbarrier_wait();
   Access mbarrier_access(findings::AccessKind kind, MemoryOrder usual_order) const;
   /// Gives the state before the update.

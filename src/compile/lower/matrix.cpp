@@ -129,7 +129,6 @@ void FunctionLowering::lower_tile_access() {
   const Fragment fragment = matrix::fragment_of(form, role, form.a);
   const size_t named = registers_named(form, role, form.a, fragment);
   const Operand& address = operand(is_store ? 0 : 1);
-  if (address.kind != Operand::Kind::address || address.elements.size() != 1) throw CannotLower();
 
   meet_whole_warp(!is_store);
   Builder out = build();
@@ -137,10 +136,7 @@ void FunctionLowering::lower_tile_access() {
                 .space = instruction_->space(),
                 .type = register_type(fragment)};
   const unsigned bits = matrix::bits_of(form.a);
-  const bool is_shared = access.space == ptx::Space::shared;
-  Reg start = read(address.elements[0], is_shared ? Type::u32 : Type::u64);
-  if (address.value != 0)
-    start = out.compute(is_shared ? "add.s32" : "add.s64", {start, code_.constant(address.value, out.width(start))});
+  const Reg start = read_address(address, access.space);
   const Reg stride =
       instruction_->operands.size() > 2 ? read(operand(2), Type::u32) : out.narrow(tile.line_bytes * 8 / bits);
   emit_step(out, CheckTile{access.space, is_store, bits, tile.word_bytes, tile.alignment}, 0, {}, {start, stride});

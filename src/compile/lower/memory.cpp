@@ -62,11 +62,10 @@ void FunctionLowering::emit_access(Access access, const Operand& address, std::v
                                    const std::vector<Reg>& values) {
   if (address.kind != Kind::address || address.elements.size() != 1) throw CannotLower();
   if (access.elements > 4 || access.elements == 3) throw CannotLower();
-  const Type address_type = access.space == Space::shared ? Type::u32 : Type::u64;
   const int64_t offset = address.value + access.offset;
   const bool fits = offset >= std::numeric_limits<int32_t>::min() && offset <= std::numeric_limits<int32_t>::max();
   access.offset = fits ? static_cast<int32_t>(offset) : 0;
-  std::vector<Reg> sources{read(address.elements[0], address_type), build().wide(fits ? 0 : offset)};
+  std::vector<Reg> sources{read_base(address.elements[0], access.space), build().wide(fits ? 0 : offset)};
   sources.insert(sources.end(), values.begin(), values.end());
   build().emit(access, std::move(results), std::move(sources));
 }
@@ -82,6 +81,10 @@ void FunctionLowering::emit_vector_access(Access access, const Operand& address,
   constexpr size_t kMostBytes = 16;
   access.elements = std::min(elements.size(), kMostBytes / std::max(ptx::size_of(access.type), 4U));
   if (access.elements == 0 || elements.size() % access.elements != 0) throw CannotLower();
+  if (elements.size() > access.elements) {
+    const Cause cause = instruction_->opcode == "discard" ? Cause::discard_alignment : Cause::vector_alignment;
+    require_multiple(read_address(address, access.space), elements.size() * ptx::size_of(access.type), cause);
+  }
   for (auto first = elements.begin(); first != elements.end(); first += access.elements) {
     const std::vector<Reg> some(first, first + access.elements), none;
     const bool reads = access.kind == AccessKind::read;
@@ -155,6 +158,11 @@ void FunctionLowering::lower_atomic() {
   // PTX ISA, "atom": the elements of a vector are updated atomically each on its own.
   const size_t first = instruction_->opcode == "atom" ? 1 : 0;
   const auto sources = flatten(operand(first + 1));
+  if (sources.size() > 1) {
+    access.space = Space::global;  // Even where the instruction names none.
+    require_multiple(read_address(operand(first), instruction_->space()), sources.size() * access.bytes(),
+                     Cause::vector_alignment);
+  }
   const std::vector<Reg> olds = new_registers(sources.size(), width_of(access.type));
   for (size_t i = 0; i < sources.size(); ++i) {
     const Reg value = read(*sources[i], access.type);
@@ -198,6 +206,8 @@ void FunctionLowering::lower_fence() {
 /// Only shared addresses differ from their generic form.
 void FunctionLowering::lower_convert_address() {
   Reg address = read(operand(1), last_type());
+  if (instruction_->space() == Space::local && kernel_.has_short_locals)
+    address = lengthened(build().resize(address, Width::wide));
   if (instruction_->space() == Space::shared) {
     Builder out = build();
     const uint64_t window = window_base(Window::shared);
@@ -226,6 +236,12 @@ Reg FunctionLowering::is_read_only(Reg address, Space space) {
   return is_inside;
 }
 
+Reg FunctionLowering::is_in_window(Reg address, Window window) {
+  Builder out = build();
+  const Reg top_bits = out.compute("shr.u64", {address, out.narrow(kWindowShift)});
+  return out.compute("setp.eq.u64", {top_bits, out.wide(static_cast<uint64_t>(window))});
+}
+
 void FunctionLowering::lower_is_space() {
   const Space space = instruction_->space();
   const Reg address = read(operand(1), Type::u64);
@@ -235,8 +251,7 @@ void FunctionLowering::lower_is_space() {
   Window window = Window::global;
   if (space == Space::shared) window = Window::shared;
   if (space == Space::local) window = Window::local;
-  const Reg top_bits = out.compute("shr.u64", {address, out.narrow(kWindowShift)});
-  Reg is_inside = out.compute("setp.eq.u64", {top_bits, out.wide(static_cast<uint64_t>(window))});
+  Reg is_inside = is_in_window(address, window);
   if (space == Space::global)
     is_inside = out.compute("and.pred", {is_inside, out.compute("not.pred", {is_read_only(address, Space::constant)})});
   if (space == Space::shared && code_.uses_cluster && !instruction_->has("shared::cluster"))

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "compile/lower/lowering.h"
+#include "compile/lower/modifiers.h"
 
 namespace warpsan::compile {
 namespace {
@@ -25,6 +26,10 @@ uint64_t literal_bits(const ptx::Operand& literal, Type type) {
   return literal.value;
 }
 
+std::string short_address_in(const ptx::Instruction& instruction) {
+  return with_modifiers(instruction.opcode, instruction) + ", with an address of 32 bits";
+}
+
 constexpr auto kSpecials = std::to_array<std::pair<std::string_view, Which>>({
     {"%tid", Which::thread_index},
     {"%ntid", Which::block_size},
@@ -32,6 +37,8 @@ constexpr auto kSpecials = std::to_array<std::pair<std::string_view, Which>>({
     {"%nctaid", Which::grid_size},
     {"%laneid", Which::lane},
     {"%warpid", Which::warp},
+    {"%nwarpid", Which::warps_per_multiprocessor},
+    {"%gridid", Which::launch_number},
     {"%smid", Which::multiprocessor},
     {"%nsmid", Which::multiprocessors},
     {"%dynamic_smem_size", Which::dynamic_shared_bytes},
@@ -43,8 +50,6 @@ constexpr auto kSpecials = std::to_array<std::pair<std::string_view, Which>>({
     {"%globaltimer_lo", Which::global_timer},
     {"%globaltimer_hi", Which::global_timer},
 });
-
-constexpr uint32_t kWarpsPerMultiprocessor = 64;
 
 /// Each lane mask is a constant shifted left by the lane number, perhaps inverted.
 struct LaneMaskForm {
@@ -105,7 +110,7 @@ Reg FunctionLowering::read(const Operand& source, Type type) {
     case Kind::special:
       return build().resize(read_special(source.name), width);
     default:
-      return build().resize(address_of(source), width);
+      return width == Width::narrow ? short_address_of(source) : address_of(source);
   }
 }
 
@@ -120,11 +125,43 @@ void FunctionLowering::write(const Operand& target, Reg value, Type type) {
 
 Reg FunctionLowering::read_address(const Operand& address, ptx::Space space) {
   if (address.kind != Kind::address || address.elements.size() != 1) throw CannotLower();
-  const Type type = space == ptx::Space::shared ? Type::u32 : Type::u64;
-  const Reg base = read(address.elements[0], type);
+  const Reg base = read_base(address.elements[0], space);
   if (address.value == 0) return base;
-  return build().compute(type == Type::u32 ? "add.s32" : "add.s64",
-                         {base, code_.constant(address.value, width_of(type))});
+  const Width width = build().width(base);
+  return build().compute(width == Width::narrow ? "add.s32" : "add.s64", {base, code_.constant(address.value, width)});
+}
+
+Reg FunctionLowering::read_base(const Operand& base, ptx::Space space) {
+  using enum ptx::Space;
+  if (space == shared) return read(base, Type::u32);
+  if (const ptx::Variable* variable = variable_named(base);
+      space == generic && variable != nullptr && variable->space == shared)
+    return build().wide(window_base(Window::shared) + kernel_.shared_address(*variable) + base.value);
+  const Reg address = read(base, Type::u64);
+  const bool is_short = base.kind == Kind::reg && width_of(body_.registers[base.index].type) == Width::narrow;
+  if (!is_short || space == generic || space == global) return address;
+  if (space != local || !kernel_.has_short_locals) throw CannotLower(short_address_in(*instruction_));
+  return lengthened(address);
+}
+
+const ptx::Variable* FunctionLowering::variable_named(const Operand& named) const {
+  if (named.kind == Kind::variable) return &body_.variables[named.index];
+  return named.kind == Kind::symbol ? kernel_.linker.find_variable(&module_, named.name) : nullptr;
+}
+
+/// A shared address fits in 32 bits, and so does all but the window of the first local objects outside real calls.
+Reg FunctionLowering::short_address_of(const Operand& named) {
+  const Reg address = address_of(named);
+  const std::optional<uint64_t> known = code_.registers[address].constant;
+  const bool is_local = known && window_of(*known) == Window::local;
+  if (!known || *known - (is_local ? window_base(Window::local) : 0) > UINT32_MAX)
+    throw CannotLower(short_address_in(*instruction_));
+  kernel_.has_short_locals |= is_local;
+  return build().resize(address, Width::narrow);
+}
+
+Reg FunctionLowering::lengthened(Reg local_address) {
+  return build().compute("or.b64", {local_address, build().wide(window_base(Window::local))});
 }
 
 Reg FunctionLowering::read_special(std::string_view name) {
@@ -133,12 +170,15 @@ Reg FunctionLowering::read_special(std::string_view name) {
   const auto component = static_cast<uint8_t>(stem == name ? 0 : name.back() - 'x');
   for (const auto& [known, which] : kSpecials) {
     if (known != stem || component > 2) continue;
-    const bool is_time = which == Which::clock || which == Which::global_timer;
-    const Reg value = out.produce(ReadSpecial{which, component}, is_time ? Width::wide : Width::narrow);
+    const bool is_wide = which == Which::clock || which == Which::global_timer || which == Which::launch_number;
+    const Reg value = out.produce(ReadSpecial{which, component}, is_wide ? Width::wide : Width::narrow);
     return name.ends_with("_hi") ? out.compute("shr.u64", {value, out.narrow(32)}) : value;
   }
   if (const auto value = component <= 2 ? read_cluster_special(out, stem, component) : std::nullopt) return *value;
-  if (name == "%nwarpid") return out.narrow(kWarpsPerMultiprocessor);
+  if (name == "%aggr_smem_size") {
+    const Reg total = out.produce(ReadSpecial{Which::total_shared_bytes}, Width::narrow);
+    return out.compute("add.u32", {total, out.narrow(SharedAddress::kReservedBytes)});
+  }
   for (const LaneMaskForm& form : kLaneMasks) {
     if (form.name != stem) continue;
     const Reg lane = out.produce(ReadSpecial{Which::lane}, Width::narrow);
@@ -158,7 +198,7 @@ Reg FunctionLowering::read_special(std::string_view name) {
 }
 
 Reg FunctionLowering::address_of(const Operand& named) {
-  if (named.kind == Kind::variable) return address_of_variable(body_.variables[named.index], named.value);
+  if (const ptx::Variable* variable = variable_named(named)) return address_of_variable(*variable, named.value);
   if (named.kind == Kind::parameter) {
     const ptx::Variable& parameter = function_.parameters[named.index];
     if (!function_.is_kernel) return address_of_variable(parameter, named.value);
@@ -167,9 +207,6 @@ Reg FunctionLowering::address_of(const Operand& named) {
     return build().wide(copy->address + named.value);
   }
   if (named.kind != Kind::symbol) throw CannotLower();
-  if (const ptx::Variable* variable = kernel_.linker.find_variable(&module_, named.name)) {
-    return address_of_variable(*variable, named.value);
-  }
   if (const auto function = kernel_.linker.find_function(&module_, named.name)) {
     return build().wide(kernel_.linker.address_of(*function->function));
   }

@@ -73,9 +73,8 @@ BulkLowering::Tensor BulkLowering::read_tensor(const ptx::Operand& operand, Reg 
   if (operand.kind != ptx::Operand::Kind::address || operand.elements.size() != 2) throw CannotLower();
   const Reg map =
       build().compute("add.s64", {function_.read(operand.elements[0], Type::u64), build().wide(operand.value)});
-  const Reg window = build().resize(build().compute("shr.u64", {map, build().narrow(kWindowShift)}), Width::narrow);
-  abort_if(build().compute("not.pred", {equals(window, static_cast<uint64_t>(Window::global))}),
-           Cause::tensor_map_space);
+  function_.abort_if(build().compute("not.pred", {function_.is_in_window(map, Window::global)}),
+                     Cause::tensor_map_space);
 
   Words copy = function_.new_registers(sizeof(TensorMap) / 8, Width::wide);
   for (size_t i = 0; i < copy.size(); ++i)
@@ -100,7 +99,7 @@ BulkLowering::Tensor BulkLowering::read_tensor(const ptx::Operand& operand, Reg 
   when(equals(outline[0], 1), [&] {
     const Reg fault = build().compute("cvt.u32.u8", {outline[1]});
     for (const Cause cause : {Cause::tensor_shape, Cause::tensor_alignment, Cause::tensor_coordinates})
-      abort_if(equals(fault, static_cast<uint64_t>(cause)), cause);
+      function_.abort_if(equals(fault, static_cast<uint64_t>(cause)), cause);
     function_.end_block(Abort{Cause::bad_tensor_map}, false);
   });
   return {copy, outline[2], outline[3], outline[4], outline[5]};
@@ -147,8 +146,9 @@ void BulkLowering::store_tensor_piece(const Tensor& tensor, const TensorPiece& p
   when(build().compute("not.pred", {equals(piece.bytes, 0)}), [&] {
     const Words words = load_piece(Space::shared, from);
     if (!reduction_) return store_piece(Space::global, piece.address, words);
-    abort_if(build().compute("setp.le.u32", {tensor.element, build().narrow(static_cast<uint32_t>(Element::u16))}),
-             Cause::tensor_shape);
+    function_.abort_if(
+        build().compute("setp.le.u32", {tensor.element, build().narrow(static_cast<uint32_t>(Element::u16))}),
+        Cause::tensor_shape);
     for (const auto& [element, type] : kReducibleElements) {
       when(equals(tensor.element, static_cast<uint64_t>(element)),
            [&] { reduce(type, Space::global, piece.address, from, build().narrow(kPieceBytes)); });
@@ -172,7 +172,9 @@ void BulkLowering::replace_field() {
   const ptx::Operand& value = function_.operand(instruction_.operands.size() - 1);
   if (instruction_.has("interleave_layout") && value.value == 0) return;
   const auto field = replaced_field(instruction_);
-  if (!field) throw CannotLower();
+  const bool is_newer = (instruction_.has("elemtype") && value.value > static_cast<int64_t>(Element::tf32_ftz)) ||
+                        (instruction_.has("swizzle_mode") && value.value > TensorMap::kWidestSwizzle);
+  if (!field || is_newer) throw CannotLower();
   const int64_t ordinal = instruction_.operands.size() > 2 ? function_.operand(1).value : 0;
   const Access store{.kind = AccessKind::write,
                      .space = instruction_.space(),
@@ -184,7 +186,10 @@ void BulkLowering::replace_field() {
 void BulkLowering::lower_tensor_map() {
   if (instruction_.has("replace")) return replace_field();
   // tensormap.cp_fenceproxy: the warp meets, and each lane copies a word.
-  const auto meet = [&] { function_.end_block(Collective{Collective::Kind::sync}, true, {}, {build().narrow(~0U)}); };
+  const auto meet = [&] {
+    function_.end_block(Collective{.kind = Collective::Kind::sync, .is_aligned = true}, true, {},
+                        {build().narrow(~0U)});
+  };
   meet();
   const Reg lane = build().produce(ReadSpecial{ReadSpecial::Which::lane}, Width::narrow);
   const Reg offset = build().compute("mul.lo.u32", {lane, build().narrow(kOpaqueMapBytes / kWarpSize)});

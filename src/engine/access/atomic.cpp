@@ -41,11 +41,28 @@ T combine_halves(T old, T value) {
 uint64_t update_mbarrier(uint64_t state, uint64_t arrivals, uint64_t leaving, uint64_t bytes) {
   const uint64_t expected = ((state >> MbarrierBits::kExpectedShift) - leaving) & MbarrierBits::kCountMask;
   const uint64_t pending_bytes = ((state >> MbarrierBits::kBytesShift) + bytes) & MbarrierBits::kBytesMask;
-  const uint64_t pending = (state - arrivals) & MbarrierBits::kCountMask;
+  const uint64_t awaited = state & MbarrierBits::kCountMask;
+  const uint64_t pending = awaited - std::min(arrivals, awaited);
   const bool completes = pending == 0 && pending_bytes == 0;
   const uint64_t phase = (state >> MbarrierBits::kPhaseShift) ^ (completes ? 1 : 0);
   return phase << MbarrierBits::kPhaseShift | pending_bytes << MbarrierBits::kBytesShift |
          expected << MbarrierBits::kExpectedShift | (completes ? expected : pending);
+}
+
+/// `olds` has the state that each lane met.
+void check_arrivals(const AccessSite& site, Warp& warp, LaneMask lanes, const uint64_t* arrivals,
+                    const uint64_t* olds) {
+  using enum findings::BadAccess::Problem;
+  for (const unsigned lane : EachLane{lanes}) {
+    const uint64_t awaited = olds[lane] & MbarrierBits::kCountMask;
+    if (arrivals[lane] < awaited) continue;
+    if (arrivals[lane] > awaited) {
+      report_misuse(warp, lane_access(warp, site, lane), too_many_arrivals);
+    } else if (MbarrierBits::pending_bytes(olds[lane]) == 0 &&
+               warp.kernel->code.sites[site.instruction->site].instruction->has("noComplete")) {
+      report_misuse(warp, lane_access(warp, site, lane), completes_phase);
+    }
+  }
 }
 
 template <AtomicOp kOp, Type kType, class T>
@@ -181,6 +198,10 @@ struct Atomic {
     const auto* second = warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue + 1]);
     auto* olds =
         has_result ? warp.at<Lane<T>>(op->slots[compile::Access::kFirstValue + 2]) : warp.block->scratch<Lane<T>>();
+    std::array<Lane<T>, kWarpSize>
+        arrivals;  // NOLINT(cppcoreguidelines-pro-type-member-init): only an mbarrier has any.
+    // The result may take the place of an operand.
+    if constexpr (kOp == AtomicOp::mbarrier_arrive) std::copy_n(first, kWarpSize, arrivals.begin());
     const uint8_t* shadow = part.region->defined->shadow();
     const bool may_be_undefined = shadow != nullptr && !is_defined<kBytes>(shadow, part);
     const bool is_global = part.region->allocation != nullptr;
@@ -200,6 +221,9 @@ struct Atomic {
       changed |=
           is_global ? update_each<true>(next, first, second, olds) : update_each<false>(next, first, second, olds);
       rest &= ~next.lanes;
+    }
+    if constexpr (kOp == AtomicOp::mbarrier_arrive) {
+      if (!may_be_undefined) check_arrivals(site, warp, part.lanes, arrivals.data(), olds);
     }
     if (synchronises) warp.block->races->end_access(olds);
     warp.changed_memory |= changed;

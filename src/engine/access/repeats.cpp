@@ -29,8 +29,10 @@ bool is_global_access(const Instruction& instruction) {
 }
 
 bool is_same_each_launch(const Instruction& instruction) {
-  if (const auto* special = instruction.as<ReadSpecial>())
-    return special->which < ReadSpecial::Which::active_mask && special->which != ReadSpecial::Which::environment;
+  if (const auto* special = instruction.as<ReadSpecial>()) {
+    using enum ReadSpecial::Which;
+    return special->which < active_mask && special->which != environment && special->which != launch_number;
+  }
   return instruction.is<compile::Compute>() || instruction.is<compile::Locate>() || instruction.is<ReadParameter>() ||
          instruction.is<compile::LocateInSurface>();
 }

@@ -281,6 +281,10 @@ std::optional<Target> resolve_silently(Warp& warp, const LaneAccess& access) {
   return verdict.problem ? std::nullopt : verdict.target;
 }
 
+void report_misuse(Warp& warp, const LaneAccess& access, Problem problem) {
+  report(warp, access, judge(warp, access), problem, {});
+}
+
 std::optional<Target> resolve_first(Warp& warp, const AccessSite& site, LaneMask lanes, LaneMask& bad) {
   const LaneAccess access = lane_access(warp, site, first_lane(lanes));
   const Verdict verdict = judge(warp, access);

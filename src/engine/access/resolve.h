@@ -51,9 +51,11 @@ LaneAccess lane_access(const Warp& warp, const AccessSite& site, unsigned lane);
 /// Nothing if the access is bad. It has then been reported, and the block may have trapped.
 std::optional<Target> resolve(Warp& warp, const LaneAccess& access);
 std::optional<Target> resolve_silently(Warp& warp, const LaneAccess& access);
+/// For an access whose address is good. The launch goes on.
+void report_misuse(Warp& warp, const LaneAccess& access, findings::BadAccess::Problem problem);
 
-/// The same for the first of these lanes of a site. If it is bad, so may others be in the same way: they are reported
-/// with it, and `bad` has them all.
+/// As `resolve`, for the first of these lanes of a site. If it is bad, so may others be in the same way: they are
+/// reported with it, and `bad` has them all.
 std::optional<Target> resolve_first(Warp& warp, const AccessSite& site, LaneMask lanes, LaneMask& bad);
 
 /// Lanes whose accesses are good, and in one object.

@@ -6,6 +6,7 @@
 #include "engine/kernel.h"
 #include "engine/race_check/block_races.h"
 #include "engine/run/grid.h"
+#include "engine/sync/thread_groups.h"
 
 namespace warpsan::engine {
 namespace {
@@ -18,9 +19,27 @@ bool speaks_for_itself(const AccessSite& site, const Kernel& kernel) {
   return site.race_site->is_strong() && kernel.race_plan.kernel().polls;
 }
 
+/// PTX ISA, "Shared State Space" and "mbarrier support with shared memory".
+bool reaches_other_blocks(const AccessSite& site, const Kernel& kernel) {
+  if (site.access.is_mbarrier && site.access.kind != findings::AccessKind::atomic) return false;
+  return site.access.space != ptx::Space::shared ||
+         kernel.code.sites[site.instruction->site].instruction->has("shared::cluster");
+}
+
+void report_second_arrival(const Warp& warp, uint32_t pc, LaneMask lanes) {
+  constexpr auto kProblem = findings::BarrierDivergence::Problem::second_arrival;
+  const auto describe = [&] {
+    ThreadGroups groups;
+    groups.add(warp, pc, lanes, findings::ThreadGroup::State::running);
+    return findings::BarrierDivergence{kProblem, groups.take(), 0};
+  };
+  ++warp.block->worker->log.find_or_add({pc, static_cast<uint32_t>(kProblem)}, warp.block->index, false, describe)
+        .count;
+}
+
 void arrive_at_barrier(const isa::Op* op, isa::Lanes& lanes) {
   const Warp& warp = Warp::of(lanes);
-  warp.block->cluster->arrive(warp);
+  if (const LaneMask again = warp.block->cluster->arrive(warp)) report_second_arrival(warp, op->immediate, again);
   run_next(op, lanes);
 }
 
@@ -66,12 +85,15 @@ std::vector<std::unique_ptr<Block>> Cluster::retire(std::unique_ptr<Block> block
   return retired_.size() == members_.size() ? std::move(retired_) : decltype(retired_){};
 }
 
-void Cluster::arrive(const Warp& warp) {
+LaneMask Cluster::arrive(const Warp& warp) {
   WarpPhase& phase = members_[warp.block->rank].warps.at(warp.index);
+  if ((phase.arrived & warp.active) != 0) complete_if_all_have_arrived();  // The others may have exited since.
+  const LaneMask again = phase.arrived & warp.active;
   phase.arrived |= warp.active;
   phase.waiting |= warp.active;
   warp.block->races->arrive(arrived_, warp, warp.active);
   complete_if_all_have_arrived();
+  return again;
 }
 
 void Cluster::complete_if_all_have_arrived() {
@@ -104,6 +126,7 @@ void Cluster::visit(const Warp& warp, const AccessSite& site, const Part& part) 
   if (host.block == &visitor) return;
   const uint64_t offset = part.offset + part.pattern.offsets[first_lane(part.lanes)];
   const Visit visit{&visitor, &site, part.region, warp.index, part.lanes, visitor.races->now(warp), offset};
+  if (!reaches_other_blocks(site, visitor.kernel)) return report(visit, Problem::block_out_of_reach);
   if (host.block->live_warps() == 0) return report(visit, Problem::block_exited);
   const auto has_passed = [](const WarpPhase& phase) { return phase.has_passed; };
   if (std::ranges::none_of(members_[visitor.rank].warps, has_passed) && !visitor.kernel.race_plan.kernel().polls)

@@ -23,7 +23,8 @@ class Cluster {
   /// A block that has ended is kept, since the others may still reach for its memory. The last gets them all back.
   std::vector<std::unique_ptr<Block>> retire(std::unique_ptr<Block> block);
 
-  void arrive(const Warp& warp);
+  /// Gives the active lanes that had arrived already.
+  LaneMask arrive(const Warp& warp);
   /// The active lanes whose wait is over. Threads that have exited are not waited for.
   LaneMask test(const Warp& warp);
 

@@ -85,12 +85,14 @@ void exit_lanes(const Op* op, Lanes& lanes) {
   warp.resume_next();
 }
 
-/// As an H100 answers.
+/// As an H100 answers, where that is recorded.
 Trap trap_for(findings::DeviceAbort::Cause cause) {
   using enum findings::DeviceAbort::Cause;
   if (cause == trap) return Trap::launch_failure;
   if (cause == tensor_map_space) return Trap::illegal_address;
-  return cause == tensor_alignment ? Trap::misaligned_address : Trap::illegal_instruction;
+  const bool is_misaligned =
+      cause == tensor_alignment || cause == vector_alignment || cause == discard_alignment || cause == copy_alignment;
+  return is_misaligned ? Trap::misaligned_address : Trap::illegal_instruction;
 }
 
 void abort_launch(const Op* op, Lanes& lanes) {

@@ -6,6 +6,7 @@
 #include "engine/kernel.h"
 #include "engine/run/grid.h"
 #include "engine/run/results.h"
+#include "support/align.h"
 
 namespace warpsan::engine {
 namespace {
@@ -37,12 +38,16 @@ uint64_t uniform_special(const Warp& warp, ReadSpecial special) {
       return component_of(block.position, special.component);
     case Which::multiprocessors:
       return grid.device.multiprocessors;
+    case Which::warps_per_multiprocessor:
+      return grid.device.warps_per_multiprocessor;
+    case Which::launch_number:
+      return grid.launch.number;
     case Which::multiprocessor:
       return block.index % grid.device.multiprocessors;
     case Which::dynamic_shared_bytes:
       return grid.launch.dynamic_shared_bytes;
     case Which::total_shared_bytes:
-      return block.shared.packed_bytes();
+      return align_up(block.shared.packed_bytes(), grid.device.shared_memory_unit);
     case Which::environment:
       return environment_register(grid, special.component);
     case Which::warp:
@@ -142,6 +147,7 @@ void bind(Op& op, const ReadSpecial& action) {
       break;
     case Which::clock:
     case Which::global_timer:
+    case Which::launch_number:
       op.handler = isa::handler_for<Uniform<uint64_t>>();
       break;
     default:

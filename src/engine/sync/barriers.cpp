@@ -1,5 +1,6 @@
 #include "engine/sync/barriers.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/handlers.h"
@@ -24,6 +25,10 @@ void wait_at_barrier(const isa::Op* op, isa::Lanes& lanes) {
   Warp& warp = Warp::of(lanes);
   if (!warp.wait_at_barrier(op->immediate, op->slots[kNextPcSlot])) return;
   if (!kIsSyncthreads || !warp.block->barriers.join_others(warp, op->immediate)) warp.block->barriers.arrive(warp);
+}
+
+bool is_reduction(Barrier::Kind kind) {
+  return kind == Barrier::Kind::count || kind == Barrier::Kind::all || kind == Barrier::Kind::any;
 }
 
 constexpr uint32_t kSkipRecord = 2;
@@ -60,7 +65,9 @@ void Barriers::arrive(Warp& warp) {
   }
 
   State& barrier = barriers_[number];
+  const bool reduces = is_reduction(action.kind);
   if (barrier.arrived_threads == 0) {
+    barrier.reduces = reduces;
     barrier.expected_threads = expected;
     barrier.pc = first.pc;
   }
@@ -73,7 +80,11 @@ void Barriers::arrive(Warp& warp) {
     const compile::Reg other_number = block_.kernel.instruction(other.pc).sources[0];
     barrier.diverged |= action.aligned || warp.bits(other_number, first_lane(other.lanes)) != number;
   }
+  if (!are_same_count(expected, barrier.expected_threads) || (reduces != barrier.reduces && !barrier.diverged))
+    report(Problem::different_forms, barrier.pc, barrier.waiting_warps | lane_bit(warp.index));
   if (action.kind == Barrier::Kind::arrive) {
+    // A barrier of the whole block completes when all wait, and this warp will not.
+    if (barrier.expected_threads == 0 && are_same_count(expected, 0)) barrier.expected_threads = expected;
     block_.races->arrive_without_waiting(number, warp);
     warp.release(kAllLanes);
   } else {
@@ -89,6 +100,12 @@ bool Barriers::join_others(const Warp& warp, uint32_t pc) {
   barrier.waiting_warps |= lane_bit(warp.index);
   if (barrier.waiting_warps == block_.live_warps()) release(0);
   return true;
+}
+
+/// The whole block can be named by 0, or by a count that takes in every warp that has not exited.
+bool Barriers::are_same_count(uint32_t threads, uint32_t others) const {
+  if (threads == others) return true;
+  return std::min(threads, others) == 0 && std::max(threads, others) >= count_lanes(block_.live_warps()) * kWarpSize;
 }
 
 void Barriers::release_if_complete(unsigned number) {

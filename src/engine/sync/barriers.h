@@ -46,10 +46,12 @@ class Barriers {
     uint32_t arrived_threads = 0;
     uint32_t expected_threads = 0;  ///< 0 for the whole block.
     uint32_t pc = 0;                ///< Where the first warp arrived.
+    bool reduces = false;           ///< The first warp does.
     bool diverged = false;
     bool mixed = false;  ///< Threads have come from different instructions, rightly or not.
   };
 
+  bool are_same_count(uint32_t threads, uint32_t others) const;
   void release_if_complete(unsigned number);
   void release(unsigned number);
   void reduce(const State& barrier);

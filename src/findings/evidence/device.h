@@ -37,12 +37,15 @@ struct BadAccess {
     null_pointer,
     host_pointer,  ///< Mapped in the host process, and not known to CUDA.
     wild_pointer,
-    other_device,       ///< Memory of a device to which peer access is not enabled.
-    wrong_space,        ///< For example a shared address in ld.global, or an atomic on local memory.
-    read_only,          ///< A store to constant memory or to a __grid_constant__ parameter.
-    no_such_block,      ///< A rank beyond the cluster.
-    block_not_started,  ///< Nothing shows that the block whose shared memory it is has begun.
-    block_exited,       ///< Nothing keeps that block from exiting first.
+    other_device,        ///< Memory of a device to which peer access is not enabled.
+    wrong_space,         ///< For example a shared address in ld.global, or an atomic on local memory.
+    read_only,           ///< A store to constant memory or to a __grid_constant__ parameter.
+    no_such_block,       ///< A rank beyond the cluster.
+    block_not_started,   ///< Nothing shows that the block whose shared memory it is has begun.
+    block_exited,        ///< Nothing keeps that block from exiting first.
+    block_out_of_reach,  ///< Another block's shared memory, in an instruction for the thread's own.
+    too_many_arrivals,   ///< More than the mbarrier's phase still waits for.
+    completes_phase,     ///< An arrival that is marked `.noComplete`.
   };
 
   Problem problem = Problem::out_of_bounds;
@@ -55,7 +58,7 @@ struct BadAccess {
   void serialize(auto& archive) { archive(problem, object, sites, traps, after_failed_malloc, heap_bytes); }
 };
 
-/// A failed assert, a trap, a call stack that outgrew its limit, or a copy that the hardware refuses.
+/// A failed assert, a trap, a call stack that outgrew its limit, or operands that an instruction may not have.
 struct DeviceAbort {
   enum class Cause : uint8_t {
     assertion,
@@ -68,6 +71,12 @@ struct DeviceAbort {
     tensor_shape,      ///< The instruction does not fit the map's rank, mode or type.
     tensor_alignment,  ///< In shared memory.
     tensor_coordinates,
+    vector_alignment,  ///< Of a vector that is accessed in parts here.
+    discard_alignment,
+    copy_alignment,
+    source_size,  ///< A cp.async is to read more than it copies.
+    mbarrier_count,
+    mbarrier_space,
   };
 
   Cause cause = Cause::trap;

@@ -83,6 +83,7 @@ struct BadLaunch {
     cluster_blocks,    ///< More than the limit.
     cluster_shape,     ///< It does not divide the grid along `axis`.
     required_cluster,  ///< In `required_block`; empty if any will do.
+    cluster_bounds,    ///< More blocks than the kernel's launch bounds allow.
   };
 
   HostCall call;

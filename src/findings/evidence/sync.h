@@ -30,6 +30,8 @@ struct BarrierDivergence {
     bypassed,         ///< Some threads went past the barrier without calling it.
     never_completes,  ///< Every thread waits, and no barrier has its count.
     bad_operands,
+    different_forms,  ///< Warps give one barrier different thread counts, or only some of them reduce.
+    second_arrival,   ///< At the cluster's barrier, before it has completed.
   };
 
   Problem problem = Problem::different_barriers;

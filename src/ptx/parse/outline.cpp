@@ -146,6 +146,10 @@ class OutlineParser {
       function.required_cluster = parse_shape();
     } else if (name == ".explicitcluster") {
       function.needs_cluster = true;
+    } else if (name == ".maxclusterrank") {
+      function.max_cluster_blocks = parse_count(lexer_);
+    } else if (name == ".blocksareclusters") {
+      function.grid_counts_clusters = true;
     } else if (name == ".maxnreg") {
       function.max_registers = parse_count(lexer_);
     } else if (lexer_.at(Token::Kind::number)) {

@@ -210,7 +210,34 @@ class Explainer {
     help("call `cluster.sync()` at the end of the kernel, so that no block exits while others use its shared memory");
   }
 
+  void block_out_of_reach() {
+    invalid_address(
+        fmt::format("{} {} in another block, by an instruction that reaches only its own", action(), target()));
+    out_.on_a_gpu = "the result is undefined";
+    help(
+        "use a generic address, or `.shared::cluster`. An mbarrier can be initialised and waited for only by its own "
+        "block");
+  }
+
+  void too_many_arrivals() {
+    misused_mbarrier("gets more arrivals than its phase still waits for");
+    help(
+        "initialise the barrier with the number of arrivals in each phase, and let no thread arrive again before the "
+        "phase has ended, or after the barrier is invalidated");
+  }
+
+  void completes_phase() {
+    misused_mbarrier("has its phase completed by an arrival that is marked `.noComplete`");
+    help("drop `.noComplete` from an arrival that may be the last");
+  }
+
  private:
+  void misused_mbarrier(std::string_view how) {
+    out_.kind = Kind::barrier_divergence;
+    out_.headline = fmt::format("the barrier {} {}", target(), how);
+    out_.on_a_gpu = "the result is undefined: the launch may fail or hang, or threads may go on too early";
+  }
+
   void help(std::string text) { out_.help.push_back({std::move(text)}); }
 
   void invalid_address(std::string headline) {
@@ -326,6 +353,15 @@ void explain_problem(Problem problem, Explainer explainer) {
       break;
     case Problem::block_exited:
       explainer.block_exited();
+      break;
+    case Problem::block_out_of_reach:
+      explainer.block_out_of_reach();
+      break;
+    case Problem::too_many_arrivals:
+      explainer.too_many_arrivals();
+      break;
+    case Problem::completes_phase:
+      explainer.completes_phase();
       break;
   }
 }

@@ -19,15 +19,34 @@ Place place_of(const DeviceAbort& abort, const Context& context) {
   return place;
 }
 
-void explain_refused_copy(DeviceAbort::Cause cause, Diagnostic& diagnostic) {
+void explain_bad_operands(DeviceAbort::Cause cause, Diagnostic& diagnostic) {
   using enum DeviceAbort::Cause;
   const auto say = [&](Kind kind, const char* headline, const char* help) {
     diagnostic.kind = kind;
     diagnostic.headline = headline;
     diagnostic.help = {{help}};
   };
-  diagnostic.on_a_gpu = "the launch fails or hangs, or the copy moves the wrong bytes";
-  if (cause == bulk_size) {
+  diagnostic.on_a_gpu = cause <= tensor_coordinates ? "the launch fails or hangs, or the copy moves the wrong bytes"
+                                                    : "the result is undefined, and the launch may fail";
+  if (cause == vector_alignment) {
+    say(Kind::misaligned_access, "the address of a vector is not a multiple of the whole vector's size",
+        "align the address, as to 16 bytes for an atomic on a `float4`, or work on the elements one by one");
+  } else if (cause == discard_alignment) {
+    say(Kind::misaligned_access, "the address of a `discard` is not a multiple of 128 bytes",
+        "discard only whole cache lines");
+  } else if (cause == copy_alignment) {
+    say(Kind::misaligned_access, "an address of an asynchronous copy is not aligned",
+        "both addresses must be multiples of the size of a `cp.async`, even one that reads less, and of 16 bytes in a "
+        "bulk copy or reduction");
+  } else if (cause == source_size) {
+    say(Kind::bad_copy, "the source size of a `cp.async` is larger than the size of the copy",
+        "keep it between 0 and the size of the copy, as with `min(max(bytes_left, 0), 16)`");
+  } else if (cause == mbarrier_count) {
+    say(Kind::barrier_divergence, "an mbarrier is initialised for more than 1,048,575 arrivals",
+        "give it the number of arrivals in each phase");
+  } else if (cause == mbarrier_space) {
+    say(Kind::invalid_address, "an mbarrier is initialised outside shared memory", "declare the barrier `__shared__`");
+  } else if (cause == bulk_size) {
     say(Kind::misaligned_access, "the size of a bulk copy is not a multiple of 16 bytes",
         "round the size down, and copy the rest with ordinary loads and stores");
   } else if (cause == tensor_alignment) {
@@ -88,7 +107,7 @@ Diagnostic explain(const DeviceAbort& abort, const Context& context) {
            "code, mean nothing on the device. Take the address, or construct the object, in device code"}};
       break;
     default:
-      explain_refused_copy(abort.cause, diagnostic);
+      explain_bad_operands(abort.cause, diagnostic);
   }
   diagnostic.labels = {label};
   return diagnostic;

@@ -80,6 +80,10 @@ Wording word(const BadLaunch& bad, const findings::LaunchInfo& launch) {
       return {fmt::format("the cluster has {} blocks, and on the {} the limit is {}", bad.value, bad.device, bad.limit),
               bad.limit == 1 ? "clusters need a GPU of compute capability 9.0 or later"
                              : "use at most 8, or up to 16 with `cudaFuncAttributeNonPortableClusterSizeAllowed`"};
+    case BadLaunch::Problem::cluster_bounds:
+      return {
+          fmt::format("the cluster has {} blocks, but `{}` is declared for at most {}", bad.value, kernel, bad.limit),
+          "launch smaller clusters, or raise the third argument of its `__launch_bounds__`"};
     case BadLaunch::Problem::cluster_shape:
       return {fmt::format("the grid has {} blocks along {}, which is not a multiple of the cluster's {}",
                           number(bad.value), bad.axis, bad.limit),

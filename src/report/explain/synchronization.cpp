@@ -156,6 +156,18 @@ Diagnostic explain(const BarrierDivergence& divergence, const Context& context) 
       diagnostic.on_a_gpu = "the launch fails or hangs";
       diagnostic.help = {{"barriers are numbered from 0 to 15, and count whole warps"}};
       break;
+    case Problem::different_forms:
+      diagnostic.headline = "warps use one barrier at once with different thread counts, or only some of them reduce";
+      diagnostic.help = {
+          {"all who meet at a barrier must give it the same count. Give each group of warps a number of "
+           "its own: `__syncthreads()` uses 0"}};
+      break;
+    case Problem::second_arrival:
+      diagnostic.headline = "threads arrive at the cluster's barrier again before it has completed";
+      diagnostic.labels.front().text = "second arrival of " + describe_thread(divergence.groups.front().first, context);
+      diagnostic.help = {
+          {"follow each `barrier_arrive()` with a `barrier_wait()` before the next, or before a `sync()`"}};
+      break;
   }
   return diagnostic;
 }
@@ -182,13 +194,16 @@ Diagnostic explain(const WarpMaskMismatch& mismatch, const Context& context) {
         {"a lane must be in the mask that it passes. For groups within a warp, shift the mask to the group's first "
          "lane"}};
   } else if (mismatch.problem == WarpMaskMismatch::Problem::partial_warp) {
-    diagnostic.headline = fmt::format("a tensor-core operation needs the whole warp, but only {} made this call",
-                                      lane_list(callers.lanes));
+    const bool copies_map = callers.site.ptx.find("tensormap.cp_fenceproxy") != std::string::npos;
+    diagnostic.headline =
+        fmt::format("{} needs the whole warp, but only {} made this call",
+                    copies_map ? "the copy of a tensor map" : "a tensor-core operation", lane_list(callers.lanes));
     diagnostic.labels.front().text = "called by " + lane_list(callers.lanes);
     diagnostic.merge_key = diagnostic.headline;  // One condition usually keeps the same lanes from several.
-    diagnostic.help = {
-        {"each lane holds a part of every matrix. Launch whole warps, and let any condition or early return before the "
-         "call depend on the warp's number, such as `threadIdx.x / 32`, and not on the thread's"}};
+    diagnostic.help = {{fmt::format(
+        "each lane holds a part of {}. Launch whole warps, and let any condition or early return before the "
+        "call depend on the warp's number, such as `threadIdx.x / 32`, and not on the thread's",
+        copies_map ? "the map" : "every matrix")}};
   } else {
     diagnostic.headline =
         fmt::format("the mask {:#010x} names {}, which never made the same call", callers.operand, lane_list(absent));

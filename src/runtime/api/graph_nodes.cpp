@@ -3,6 +3,7 @@
 #include "runtime/api/entry.h"
 #include "runtime/graphs/actions.h"
 #include "runtime/graphs/executable.h"
+#include "runtime/kernels/clusters.h"
 #include "runtime/kernels/launch_rules.h"
 #include "runtime/memory/regions.h"
 
@@ -79,8 +80,9 @@ void cudaGraphKernelNodeGetParams(Call& call, cudaGraphNode_t handle, cudaKernel
   }
   const auto& functions = call.device_at(node.action.device).functions;
   const auto stub = std::ranges::find_if(functions, [&](const auto& entry) { return entry.second == launch.function; });
+  const Dim3 grid = grid_as_given(launch);
   call.deref(parameters, "pNodeParams") = {.func = stub != functions.end() ? const_cast<void*>(stub->first) : nullptr,
-                                           .gridDim = {launch.grid.x, launch.grid.y, launch.grid.z},
+                                           .gridDim = {grid.x, grid.y, grid.z},
                                            .blockDim = {launch.block.x, launch.block.y, launch.block.z},
                                            .sharedMemBytes = static_cast<unsigned>(launch.dynamic_shared_bytes),
                                            .kernelParams = node.argument_pointers.data()};

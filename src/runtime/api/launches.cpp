@@ -86,6 +86,7 @@ KernelLaunch admitted(Call& call, const void* kernel, const cudaLaunchConfig_t* 
   shape.function = find_function(call, call.device(), kernel);
   // A question about occupancy may leave the grid open.
   if (shape.grid.volume() == 0) shape.grid = shape.cluster.volume() != 0 ? shape.cluster : Dim3{1, 1, 1};
+  count_grid_in_blocks(shape);
   admit(call, call.device(), shape);
   return shape;
 }
@@ -136,6 +137,7 @@ cudaError_t get_kernel(const void** handle, const void* host_stub) {
 KernelLaunch checked_launch(Call& call, const void* kernel, KernelLaunch shape, const std::byte* const* arguments) {
   Device& device = call.device();
   shape.function = find_function(call, device, kernel);
+  count_grid_in_blocks(shape);
   admit(call, device, shape);
   shape.parameters = pack_parameters(call, info(*shape.function->kernel), arguments);
   return shape;

@@ -1,5 +1,6 @@
 #include "runtime/kernels/clusters.h"
 
+#include <algorithm>
 #include <array>
 
 namespace warpsan::runtime {
@@ -16,12 +17,34 @@ Dim3 required_cluster(const Function& function) {
   return info(*function.kernel).required_cluster.value_or(function.required_cluster);
 }
 
+/// How many blocks each one of the grid stands for, as the program gives it.
+uint64_t blocks_per_unit(const engine::KernelInfo& kernel, uint32_t Dim3::* axis) {
+  return kernel.grid_counts_clusters ? std::max(kernel.required_cluster.value_or(Dim3{}).*axis, 1U) : 1;
+}
+
 }  // namespace
 
 uint32_t most_blocks_in_cluster(const Device& device, const Function& function) {
   const auto supported = device.profile.attributes.find("ClusterLaunch");
   if (supported == device.profile.attributes.end() || supported->second == 0) return 1;
-  return function.allows_large_clusters ? kMostBlocks : kPortableBlocks;
+  return std::min(function.allows_large_clusters ? kMostBlocks : kPortableBlocks,
+                  info(*function.kernel).max_cluster_blocks.value_or(kMostBlocks));
+}
+
+void count_grid_in_blocks(KernelLaunch& launch) {
+  const engine::KernelInfo& kernel = info(*launch.function->kernel);
+  if (!kernel.grid_counts_clusters) return;
+  if (launch.block == Dim3{1, 1, 1}) launch.block = kernel.required_threads.value_or(launch.block);
+  for (const auto axis : kAxes) {
+    const uint64_t blocks = launch.grid.*axis * blocks_per_unit(kernel, axis);
+    launch.grid.*axis = std::min<uint64_t>(blocks, UINT32_MAX);
+  }
+}
+
+Dim3 grid_as_given(const KernelLaunch& launch) {
+  Dim3 grid = launch.grid;
+  for (const auto axis : kAxes) grid.*axis /= blocks_per_unit(info(*launch.function->kernel), axis);
+  return grid;
 }
 
 std::optional<BadLaunch> settle_cluster(const Device& device, KernelLaunch& launch) {
@@ -41,7 +64,10 @@ std::optional<BadLaunch> settle_cluster(const Device& device, KernelLaunch& laun
   }
   const uint32_t most = most_blocks_in_cluster(device, function);
   if (launch.cluster.volume() <= most) return std::nullopt;
-  return BadLaunch{.problem = Problem::cluster_blocks, .value = launch.cluster.volume(), .limit = most};
+  const bool is_own_limit = info(*function.kernel).max_cluster_blocks == most;
+  return BadLaunch{.problem = is_own_limit ? Problem::cluster_bounds : Problem::cluster_blocks,
+                   .value = launch.cluster.volume(),
+                   .limit = most};
 }
 
 void set_cluster_attribute(Call& call, Function& function, cudaFuncAttribute attribute, int value) {

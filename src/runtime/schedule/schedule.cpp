@@ -34,6 +34,7 @@ void start_kernel(Call& call, Device& device, Job& job) {
   if (!job.is_from_kernel && !job.graph) Runtime::flush_output(device);
   const auto& work = std::get<KernelLaunch>(job.work);
   engine::Launch launch = launch_for_engine(call, work);
+  launch.number = ++device.launches;
   launch.traces_all = job.has_rivals || call.runtime().schedule->races.expects_rivals(call, *job.stream);
   launch.traces_all |= call.runtime().options.effects;
   if (call.runtime().options.trace) trace_kernel_start(call, job);
