@@ -95,6 +95,59 @@ def test_mistake_is_told_in_the_drivers_terms(scene, kinds, text):
     assert not re.search("cuda[A-Z]", run.stderr)
 
 
+def follow_reference(scene, *arguments, options=()):
+    program = nvcc("-g", "-w", "-std=c++17", "-arch=sm_90", TESTS / "programs/by_the_reference.cu", LINK_DRIVER)
+    run = warpsan("--device", "h100,h100", *options, program, scene, *arguments)
+    assert run.stdout == "done\n", run.stderr
+    return run
+
+
+NEEDED_WAITS = ["synchronous_pointer", "events_of_contexts", "values_in_streams"]
+LEGAL_CALLS = [
+    "pools_outlive_a_reset",
+    "runtime_in_a_created_context",
+    "columns_are_bytes",
+    "descriptions",
+    "questions_about_mappings",
+    "compilers_logs",
+    "node_in_another_context",
+    "conditions_of_waits",
+    *NEEDED_WAITS,
+]
+
+
+@pytest.mark.parametrize("scene", LEGAL_CALLS)
+def test_what_the_reference_allows_is_clean(scene):
+    run = follow_reference(scene)
+    assert run.kinds() == [], run.stderr
+
+
+def test_events_of_contexts_hold_for_work_that_is_reordered():
+    assert follow_reference("events_of_contexts", options=["--streams", "reversed"]).kinds() == []
+
+
+@pytest.mark.parametrize("scene", NEEDED_WAITS)
+def test_without_its_wait_it_races(scene):
+    run = follow_reference(scene, "without")
+    assert run.kinds() == ["stream-race"], run.stderr
+
+
+@pytest.mark.parametrize(
+    ("scene", "kinds"),
+    [
+        ("wrong_hints", ["api-error"] * 7),
+        ("wrong_memory", ["api-error"] * 8 + ["lifecycle"]),
+        ("wrong_contexts", ["api-error"] * 9 + ["invalid-free", "lifecycle"]),
+        ("wrong_updates", ["api-error"] * 5),
+        ("value_that_never_comes", ["deadlock"]),
+        ("node_that_kernels_update", ["unsupported"]),
+    ],
+)
+def test_what_the_reference_forbids_is_reported(scene, kinds):
+    run = follow_reference(scene)
+    assert sorted(run.kinds()) == kinds, run.stderr
+
+
 def test_code_for_another_gpu():
     run = play("plain", "--device", "t4")
     assert run.kinds() == ["no-kernel-image"]

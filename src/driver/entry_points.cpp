@@ -32,8 +32,8 @@ const EntryPoint* find_entry(std::string_view symbol) {
     auto* entries = new EntryPoints;
     for (const auto list :
          {context_entry_points, copy_entry_points, device_entry_points, function_entry_points, graph_entry_points,
-          link_entry_points, lookup_entry_points, memory_entry_points, stream_entry_points, tensor_map_entry_points,
-          texture_entry_points, virtual_memory_entry_points}) {
+          link_entry_points, lookup_entry_points, memory_entry_points, stream_entry_points, stream_value_entry_points,
+          tensor_map_entry_points, texture_entry_points, virtual_memory_entry_points}) {
       std::ranges::copy(list(), std::back_inserter(*entries));
     }
     return entries;

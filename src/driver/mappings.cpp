@@ -145,4 +145,24 @@ void Reservation::update_pieces(Call& call) {
   }
 }
 
+std::map<uint64_t, Reservation>& reservations() {
+  static auto& all = *new std::map<uint64_t, Reservation>;
+  return all;
+}
+
+Reservation* find_reservation(uint64_t address, uint64_t size) {
+  const auto above = reservations().upper_bound(address);
+  if (above == reservations().begin()) return nullptr;
+  auto& [start, reservation] = *std::prev(above);
+  const uint64_t offset = address - start;
+  return offset < reservation.range().size() && size <= reservation.range().size() - offset ? &reservation : nullptr;
+}
+
+Mapping* find_mapping(uint64_t address) {
+  Reservation* reservation = find_reservation(address);
+  const std::vector<Mapping*> found =
+      reservation != nullptr ? reservation->mappings_in(address, 1) : std::vector<Mapping*>{};
+  return found.empty() ? nullptr : found.front();
+}
+
 }  // namespace warpsan::driver

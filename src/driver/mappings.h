@@ -35,6 +35,8 @@ struct Mapping {
   uint64_t readers = 0, writers = 0;  ///< A bit for each device.
 
   uint64_t end() const { return address + size; }
+  /// As CUmemAccess_flags.
+  unsigned access_of(int device) const { return (readers >> device & 1) | (writers >> device & 1) << 1; }
 };
 
 class Reservation {
@@ -67,5 +69,12 @@ class Reservation {
   std::map<uint64_t, Mapping> mappings_;
   std::vector<Piece> pieces_;
 };
+
+/// Those of the process, by address.
+std::map<uint64_t, Reservation>& reservations();
+/// The one that holds all these bytes; or null.
+Reservation* find_reservation(uint64_t address, uint64_t size = 1);
+/// Null if the address is not mapped.
+Mapping* find_mapping(uint64_t address);
 
 }  // namespace warpsan::driver

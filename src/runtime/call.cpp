@@ -289,12 +289,12 @@ void Call::fail_for_handle(std::string_view noun, uint64_t handle, const Resourc
   fail(cudaErrorInvalidResourceHandle, evidence);
 }
 
-void Call::fail_for_foreign(std::string_view noun, const Resource& resource, int ordinal) {
-  fail(cudaErrorInvalidResourceHandle, BadLifecycle{.problem = BadLifecycle::Problem::foreign_handle,
-                                                    .noun = std::string(noun),
-                                                    .created = resource.created,
-                                                    .handle_device = resource.device,
-                                                    .used_device = ordinal});
+void Call::fail_for_foreign(std::string_view noun, const Resource& resource, int ordinal, cudaError_t error) {
+  fail(error, BadLifecycle{.problem = BadLifecycle::Problem::foreign_handle,
+                           .noun = std::string(noun),
+                           .created = resource.created,
+                           .handle_device = resource.device,
+                           .used_device = ordinal});
 }
 
 }  // namespace warpsan::runtime

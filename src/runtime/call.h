@@ -91,8 +91,8 @@ class Call {
   void require(bool is_valid, const char* argument, int64_t value);
   void require_at_most(uint64_t limit, const char* argument, uint64_t value);
   template <typename T>
-  void require_on_device(const T& resource, int ordinal) {
-    if (resource.device != ordinal) fail_for_foreign(T::kNoun, resource, ordinal);
+  void require_on_device(const T& resource, int ordinal, cudaError_t error = cudaErrorInvalidResourceHandle) {
+    if (resource.device != ordinal) fail_for_foreign(T::kNoun, resource, ordinal, error);
   }
 
   /// Reports a finding, or counts it if this place has had one like it. `error` is what the call returns.
@@ -124,7 +124,7 @@ class Call {
   findings::FindingId send(const findings::Finding& finding, cudaError_t error);
   [[noreturn]] void fail_for_null(const char* argument);
   [[noreturn]] void fail_for_handle(std::string_view noun, uint64_t handle, const Resource* found, bool was_issued);
-  [[noreturn]] void fail_for_foreign(std::string_view noun, const Resource& resource, int ordinal);
+  [[noreturn]] void fail_for_foreign(std::string_view noun, const Resource& resource, int ordinal, cudaError_t error);
 
   const char* name_;
   DefaultStream default_stream_;

@@ -5,6 +5,7 @@
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/arrays.h"
 #include "runtime/work.h"
+#include "texture/objects.h"
 
 namespace warpsan::runtime {
 namespace {
@@ -28,26 +29,40 @@ Contexts& contexts() {
 
 constinit thread_local Context* current = nullptr;
 
+/// Pools, their memory and mapped memory belong to no context. CUDA Runtime API, cudaDeviceReset.
+bool outlives_contexts(const Runtime& runtime, const memory::Allocation& allocation) {
+  const AllocationDetails* details = details_of(runtime, allocation);
+  return is_reservation(allocation.object) ||
+         (details != nullptr && details->pool && !runtime.graphs->memory.contains(allocation.object.id));
+}
+
 void reset_device(Call& call, int ordinal) {
   Runtime& runtime = call.runtime();
   Device& old = call.device_at(ordinal);
   const findings::Origin origin = call.origin();
   for (const auto& allocation : runtime.memory.live_allocations()) {
-    if (allocation->object.device == ordinal && !is_reservation(allocation->object))
+    if (allocation->object.device == ordinal && !outlives_contexts(runtime, *allocation))
       release(runtime, *allocation, origin);
   }
   runtime.graphs->destroy_all(ordinal, origin);
   destroy_arrays_and_textures(runtime, ordinal, origin);
   runtime.streams.destroy_all(ordinal, origin);
   runtime.events.destroy_all(ordinal, origin);
-  runtime.pools.destroy_all(ordinal, origin);
   for (const auto& other : runtime.devices) other->state.peers &= ~(uint64_t{1} << ordinal);
   while (!old.binaries.empty()) retire_binary(old, old.binaries.begin()->first);
 
   auto fresh = std::make_unique<Device>(ordinal, old.profile);
+  fresh->used_bytes = old.used_bytes;
+  fresh->default_pools = std::move(old.default_pools);
+  fresh->current_pools = std::move(old.current_pools);
   // After a trap, only a new process gets the device back (observed).
   if (old.fault) fresh->fault = Fault{cudaErrorDevicesUnavailable, old.fault->cause, true};
   runtime.devices[ordinal] = std::move(fresh);
+}
+
+template <typename T>
+void destroy_if_in(HandleTable<T>& table, uint64_t handle, const findings::Origin& origin) {
+  if (const auto resource = table.find(handle); resource && !resource->destroyed) table.destroy(*resource, origin);
 }
 
 /// Leaves the device to its other contexts.
@@ -61,8 +76,11 @@ void release_owned(Call& call, const Context& context) {
   }
   std::erase_if(contexts().owners, [&](const auto& entry) {
     if (entry.second != &context) return false;
-    if (const auto stream = runtime.streams.find(entry.first)) runtime.streams.destroy(*stream, origin);
-    if (const auto event = runtime.events.find(entry.first)) runtime.events.destroy(*event, origin);
+    destroy_if_in(runtime.streams, entry.first, origin);
+    destroy_if_in(runtime.events, entry.first, origin);
+    destroy_if_in(arrays_of(runtime).plain, entry.first, origin);
+    destroy_if_in(arrays_of(runtime).mipmapped, entry.first, origin);
+    if (texture::objects().find(entry.first) != nullptr) texture::objects().destroy(entry.first, origin);
     return true;
   });
 }
@@ -116,8 +134,20 @@ Context& require_context(Call& call) {
 void ensure_context(Call& call) {
   if (current == nullptr) current = &primary_context(call, this_thread().device);
   if (!current->is_primary) return require_alive(call, *current);
-  current->is_held_by_runtime = current->is_active = true;
-  current->destroyed.reset();
+  hold_for_runtime(*current);
+}
+
+void hold_for_runtime(Context& context) {
+  context.is_held_by_runtime = context.is_active = true;
+  context.destroyed.reset();
+}
+
+unsigned& flags_of(Call& call, Context& context) {
+  return context.is_primary ? call.device_at(context.device).flags : context.flags;
+}
+
+unsigned current_flags(Call& call) {
+  return current != nullptr ? flags_of(call, *current) : call.device_at(this_thread().device).flags;
 }
 
 void note_initialized() { contexts().is_initialized = true; }

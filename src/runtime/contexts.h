@@ -37,11 +37,17 @@ std::vector<Context*>& contexts_below_current();
 Context& require_context(Call& call);
 /// For a call of the runtime.
 void ensure_context(Call& call);
+/// Starts a primary context, and keeps it however often the program releases it.
+void hold_for_runtime(Context& context);
+
+unsigned& flags_of(Call& call, Context& context);
+/// Those of the thread's context, or of the one that the runtime would give it.
+unsigned current_flags(Call& call);
 
 void note_initialized();
 void require_initialized(Call& call);
 
-/// An allocation's address, or the handle of a stream or an event, belongs to the current context.
+/// An allocation's address, or the handle of a stream, an event, an array or a texture, belongs to the current context.
 void note_created(uint64_t resource);
 void note_destroyed(uint64_t resource);
 Context& owner_of(Call& call, uint64_t resource, int ordinal);

@@ -79,14 +79,15 @@ struct Device {
 
   std::shared_ptr<Stream> legacy_stream = std::make_shared<Stream>();
   std::unordered_map<uint64_t, std::shared_ptr<Stream>> per_thread_streams;  ///< By ThreadState::serial.
+  std::shared_ptr<Stream> after_all, before_all;                             ///< Made at their first use.
   /// By the kind of memory. Device 0 has the host's.
   std::map<findings::ObjectKind, std::shared_ptr<Pool>> default_pools, current_pools;
   Reserve graph_memory;
+  unsigned flags = 0;  ///< Its primary context's.
   uint64_t pending_launch_limit = 2048;
   std::map<const char*, uint64_t> error_texts;  ///< The copies that kernels have been given.
 
   // Settings that only tune a GPU's speed: they are kept, to be read back.
-  unsigned flags = 0;
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
   std::map<cudaLimit, uint64_t> other_limits;
 };

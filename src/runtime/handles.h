@@ -33,7 +33,8 @@ struct Milestone;
 struct Stream : Resource, std::enable_shared_from_this<Stream> {
   static constexpr std::string_view kNoun = "stream";
   static constexpr uint64_t kFirstHandle = 0x5713'0000'0000'0000;
-  enum class Kind : uint8_t { legacy, per_thread, created, graph_branch, in_kernel };
+  /// The last two are in schedule/whole_device.h.
+  enum class Kind : uint8_t { legacy, per_thread, created, graph_branch, in_kernel, after_all, before_all };
 
   static constexpr int kLeastPriority = 0, kGreatestPriority = -5;
 

@@ -51,6 +51,7 @@ class ManagedHints;
 /// What only some allocations have.
 struct AllocationDetails {
   unsigned host_flags = 0;
+  bool makes_host_wait = false;  ///< CU_POINTER_ATTRIBUTE_SYNC_MEMOPS.
   std::shared_ptr<Pool> pool;
   std::shared_ptr<ManagedHints> hints;
 };

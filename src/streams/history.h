@@ -6,8 +6,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <span>
 #include <vector>
@@ -78,7 +78,7 @@ class History {
 
   /// A stream's entries, oldest first. Some have been replaced since.
   struct Log {
-    std::deque<Key> keys;
+    std::list<Key> keys;  ///< Most streams have a few, and even an empty deque takes 600 bytes.
     size_t next_sweep = 0;
   };
 

@@ -16,12 +16,15 @@ StreamId Order::open(int device, Kind kind) {
   const uint64_t tick = streams_[id].completed;
   streams_[id] = {.device = device, .kind = kind, .clock = Clock({id, tick}), .completed = tick};
   if (kind == Kind::legacy) devices_[device].legacy = id;
+  if (kind == Kind::before_all) devices_[device].before_all = id;
   return id;
 }
 
 void Order::close(StreamId stream) {
   streams_[stream].closed = true;
-  if (streams_[stream].kind == Kind::legacy) devices_[streams_[stream].device].legacy.reset();
+  Device& device = devices_[streams_[stream].device];
+  if (device.legacy == stream) device.legacy.reset();
+  if (device.before_all == stream) device.before_all.reset();
   retire_if_idle(stream);
 }
 
@@ -52,7 +55,12 @@ Epoch Order::submit(StreamId stream) {
     device.ahead_of_legacy.clear();
   } else if (state.kind == Kind::blocking && device.legacy) {
     join(stream, seal(*device.legacy));
+  } else if (state.kind == Kind::after_all) {
+    for (const StreamId other : device.busy) {
+      if (other != stream) join(stream, seal(other));
+    }
   }
+  if (device.before_all && *device.before_all != stream) join(stream, seal(*device.before_all));
   return state.clock.now();
 }
 

@@ -17,8 +17,9 @@ namespace warpsan::streams {
 
 class Order {
  public:
-  /// A device has one legacy stream. The per-thread default streams are blocking.
-  enum class Kind : uint8_t { legacy, blocking, non_blocking };
+  /// A device has one legacy stream. The per-thread default streams are blocking. It may also have one stream whose
+  /// work comes after all its earlier work, and one whose work comes before all its later work.
+  enum class Kind : uint8_t { legacy, blocking, non_blocking, after_all, before_all };
 
   StreamId open(int device, Kind kind);
   /// Its id is given out again once the host has waited for its work.
@@ -59,7 +60,7 @@ class Order {
   };
 
   struct Device {
-    std::optional<StreamId> legacy;
+    std::optional<StreamId> legacy, before_all;
     std::set<StreamId> ahead_of_legacy;  ///< Blocking streams with work that the legacy stream has yet to wait for.
     std::set<StreamId> busy;
   };

@@ -244,6 +244,48 @@ static void threads_and_devices() {
   cudaSetDevice(0);
 }
 
+/// A copy between devices takes turns with all the work of both, unless it is Async.
+static void copy_between_devices() {
+  int *a = device_cells(), *result = host_cells();
+  const cudaStream_t here = new_stream();
+  cudaSetDevice(1);
+  int* b = device_cells();
+  const cudaStream_t there = new_stream();
+  cudaSetDevice(0);
+  fill<<<1, kCount, 0, here>>>(a, 4);
+  cudaMemcpyPeer(b, 1, a, 0, kBytes);
+  cudaSetDevice(1);
+  add<<<1, kCount, 0, there>>>(b, b, b);
+  WAIT(cudaStreamSynchronize(there));
+  cudaMemcpyPeerAsync(a, 0, b, 1, kBytes, 0);
+  cudaMemcpy(result, a, kBytes, kAny);
+  REQUIRE(result[5] == 8);
+  cudaDeviceReset();
+  cudaSetDevice(0);
+}
+
+static void synchronous_memory_operations() {
+  int *a = device_cells(), *b = device_cells();
+  const cudaStream_t stream = new_stream();
+  constexpr unsigned kSyncMemops = 0x80;
+  WAIT(cudaSetDeviceFlags(kSyncMemops));
+  cudaMemset(a, 1, kBytes);
+  cudaMemcpyAsync(b, a, kBytes, kAny, stream);
+  cudaDeviceSynchronize();
+}
+
+static void prefetch_in_default_stream() {
+  int* cells = host_cells(kBytes, true);
+  const cudaStream_t first = new_stream(cudaStreamDefault), second = new_stream(cudaStreamDefault);
+  fill<<<1, kCount, 0, first>>>(cells, 1);
+#if CUDART_VERSION >= 13000
+  WAIT(cudaMemPrefetchAsync(cells, kBytes, {cudaMemLocationTypeDevice, 0}, 0));
+#else
+  WAIT(cudaMemPrefetchAsync(cells, kBytes, 0));
+#endif
+  fill<<<1, kCount, 0, second>>>(cells, 2);
+}
+
 static void halves_of_a_page() {
   const cudaStream_t first = new_stream(), second = new_stream();
   int* cells = host_cells(2 * kBytes, true);
@@ -473,7 +515,8 @@ int main(int argc, char** argv) {
       PROGRAM(kernels_take_turns), PROGRAM(host_takes_turns), PROGRAM(stuck_behind_itself),
       PROGRAM(stuck_at_exit),      PROGRAM(stuck_while_threads_block),
       PROGRAM(partial_read),       PROGRAM(polls_a_copy),     PROGRAM(until_nothing_changes),
-      PROGRAM(threads_share_pages),
+      PROGRAM(threads_share_pages), PROGRAM(copy_between_devices),
+      PROGRAM(synchronous_memory_operations), PROGRAM(prefetch_in_default_stream),
   };
   if (argc > 2) left_out = atoi(argv[2]);
   programs.at(argv[1])();

@@ -1,6 +1,8 @@
 #include <bit>
 
 #include "driver/api/entry.h"
+#include "runtime/graphs/capture.h"
+#include "runtime/schedule/whole_device.h"
 
 namespace warpsan::driver {
 namespace {
@@ -20,10 +22,6 @@ Context& live_context(Call& call, CUcontext handle) {
 
 Context& given_or_current(Call& call, CUcontext handle) {
   return handle != nullptr ? live_context(call, handle) : require_context(call);
-}
-
-unsigned& flags_of(Call& call, Context& context) {
-  return context.is_primary ? call.device_at(context.device).flags : context.flags;
 }
 
 unsigned checked_flags(Call& call, unsigned flags) {
@@ -157,6 +155,24 @@ void synchronize(Call& call, CUcontext handle) {
   forward<"cudaDeviceSynchronize">(call);
 }
 
+void record_event(Call& call, CUcontext handle, CUevent event_handle) {
+  const Context& context = given_or_current(call, handle);
+  const auto event = call.event(event_handle);
+  if (&owner_of(call, event->handle, event->device) != &context)
+    fail_for_driver_rule(call, cudaErrorInvalidResourceHandle, "foreign_event");
+  runtime::Device& device = call.device_at(context.device);
+  require_awaitable(call, &device);
+  record_after_all(call, device, event);
+}
+
+void wait_for_event(Call& call, CUcontext handle, CUevent event_handle) {
+  runtime::Device& device = call.device_at(given_or_current(call, handle).device);
+  const auto event = call.event(event_handle);
+  require_awaitable(call, &device);
+  require_uncaptured(call, *event);
+  wait_before_all(call, device, event);
+}
+
 void get_flags(Call& call, unsigned* flags) { call.deref(flags, "flags") = flags_of(call, *current_context()); }
 void set_flags(Call& call, unsigned flags) { flags_of(call, *current_context()) = checked_flags(call, flags); }
 
@@ -171,6 +187,7 @@ void get_api_version(Call& call, CUcontext handle, unsigned* version) {
 }
 
 void enable_peer_access(Call& call, CUcontext peer, unsigned flags) {
+  if (peer == handle_of(current_context())) fail_for_driver_rule(call, cudaErrorDeviceUninitialized, "own_peer");
   forward<"cudaDeviceEnablePeerAccess">(call, live_context(call, peer).device, flags);
 }
 
@@ -209,6 +226,8 @@ EntryPoints context_entry_points() {
       own<get_device_of>("cuCtxGetDevice_v2"),
       twin("cuCtxSynchronize", "cudaDeviceSynchronize").in_context(),
       own<synchronize>("cuCtxSynchronize_v2"),
+      own<record_event>("cuCtxRecordEvent"),
+      own<wait_for_event>("cuCtxWaitEvent"),
       own<get_flags>("cuCtxGetFlags").in_context(),
       own<set_flags>("cuCtxSetFlags").in_context(),
       own<get_id>("cuCtxGetId"),

@@ -33,6 +33,16 @@ size_t in_texels(Call& call, size_t bytes, size_t texel_bytes, const char* argum
   return bytes / texel_bytes;
 }
 
+/// The driver works out a pitch or a height that is left at 0. Across from an array, the runtime counts a column of
+/// plain memory in texels, where the driver counts bytes.
+void complete_side(cudaPitchedPtr& memory, cudaPos& position, const CUDA_MEMCPY3D& copy, size_t texel_bytes) {
+  if (memory.ptr == nullptr) return;
+  if (memory.pitch == 0) memory.pitch = position.x + copy.WidthInBytes;
+  if (memory.ysize == 0) memory.ysize = position.y + copy.Height;
+  memory.ptr = as_pointer(address_of(memory.ptr) + position.x % texel_bytes);
+  position.x /= texel_bytes;
+}
+
 template <cudaMemcpyKind Direction>
 void copy_linear(Call& call, void* to, const void* from, size_t bytes, Async async) {
   if (async) return forward<"cudaMemcpyAsync">(call, to, from, bytes, Direction, *async);
@@ -122,6 +132,8 @@ using Fill2D = Forms<fill_2d<T>, void*, size_t, T, size_t, size_t>;
 }  // namespace
 
 cudaMemcpy3DParms runtime_copy(Call& call, const CUDA_MEMCPY3D& copy) {
+  call.require_at_most(0, "srcLOD", copy.srcLOD);
+  call.require_at_most(0, "dstLOD", copy.dstLOD);
   cudaMemcpy3DParms result{.srcPtr = {nullptr, copy.srcPitch, 0, copy.srcHeight},
                            .dstPtr = {nullptr, copy.dstPitch, 0, copy.dstHeight},
                            .kind = direction(copy.dstMemoryType, copy.srcMemoryType)};
@@ -133,11 +145,8 @@ cudaMemcpy3DParms runtime_copy(Call& call, const CUDA_MEMCPY3D& copy) {
   result.dstPos = {in_texels(call, copy.dstXInBytes, to_texel, "dstXInBytes"), copy.dstY, copy.dstZ};
   result.extent = {in_texels(call, copy.WidthInBytes, std::max(from_texel, to_texel), "WidthInBytes"), copy.Height,
                    copy.Depth};
-  // The driver works out a pitch or a height that is left at 0.
-  for (auto [memory, position] : {std::pair(&result.srcPtr, result.srcPos), std::pair(&result.dstPtr, result.dstPos)}) {
-    if (memory->ptr != nullptr && memory->pitch == 0) memory->pitch = position.x + copy.WidthInBytes;
-    if (memory->ptr != nullptr && memory->ysize == 0) memory->ysize = position.y + copy.Height;
-  }
+  complete_side(result.srcPtr, result.srcPos, copy, to_texel);
+  complete_side(result.dstPtr, result.dstPos, copy, from_texel);
   return result;
 }
 

@@ -37,6 +37,8 @@ void get_total_memory(Call& call, size_t* bytes, int device) {
 int driver_attribute(const device::Profile& profile, int attribute) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_CAN_TEX2D_GATHER:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR:
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
       return 1;
     case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
@@ -62,6 +64,20 @@ void get_capability(Call& call, int* major, int* minor, int device) {
   get_attribute(call, minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
 }
 
+void get_properties(Call& call, CUdevprop* properties, int device) {
+  const auto of = [&profile = call.device_at(device).profile](const char* name) { return profile.attribute(name); };
+  call.deref(properties, "prop") = {.maxThreadsPerBlock = of("MaxThreadsPerBlock"),
+                                    .maxThreadsDim = {of("MaxBlockDimX"), of("MaxBlockDimY"), of("MaxBlockDimZ")},
+                                    .maxGridSize = {of("MaxGridDimX"), of("MaxGridDimY"), of("MaxGridDimZ")},
+                                    .sharedMemPerBlock = of("MaxSharedMemoryPerBlock"),
+                                    .totalConstantMemory = of("TotalConstantMemory"),
+                                    .SIMDWidth = of("WarpSize"),
+                                    .memPitch = of("MaxPitch"),
+                                    .regsPerBlock = of("MaxRegistersPerBlock"),
+                                    .clockRate = of("ClockRate"),
+                                    .textureAlign = of("TextureAlignment")};
+}
+
 }  // namespace
 
 EntryPoints device_entry_points() {
@@ -73,6 +89,7 @@ EntryPoints device_entry_points() {
       own<get_total_memory>("cuDeviceTotalMem_v2"),
       own<get_attribute>("cuDeviceGetAttribute"),
       own<get_capability>("cuDeviceComputeCapability"),
+      own<get_properties>("cuDeviceGetProperties"),
       twin("cuDeviceGetCount", "cudaGetDeviceCount"),
       twin("cuDeviceGetByPCIBusId"),
       twin("cuDeviceGetPCIBusId"),

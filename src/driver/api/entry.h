@@ -78,6 +78,7 @@ EntryPoints link_entry_points();
 EntryPoints lookup_entry_points();
 EntryPoints memory_entry_points();
 EntryPoints stream_entry_points();
+EntryPoints stream_value_entry_points();
 EntryPoints tensor_map_entry_points();
 EntryPoints texture_entry_points();
 EntryPoints virtual_memory_entry_points();

@@ -1,4 +1,6 @@
 // Modules, their kernels, and launches. A module is a library of the runtime's, and a CUfunction is its CUkernel.
+#include <cstdlib>
+
 #include "driver/api/conversions.h"
 #include "runtime/kernels/loading.h"
 
@@ -9,7 +11,22 @@ const engine::KernelInfo& info_of(Call& call, const void* kernel) {
   return info(*find_function(call, call.device(), kernel)->kernel);
 }
 
-void get_loading_mode(Call& call, CUmoduleLoadingMode* mode) { call.deref(mode, "mode") = CU_MODULE_LAZY_LOADING; }
+template <CallName Twin>
+void load_with_options(Call& call, void** module, const void* source, unsigned count, const int* options,
+                       void** values) {
+  forward<Twin>(call, module, source, options, values, count);
+}
+
+template <CallName Twin>
+void load_module(Call& call, void** module, const void* source) {
+  load_with_options<Twin>(call, module, source, 0, nullptr, nullptr);
+}
+
+void get_loading_mode(Call& call, CUmoduleLoadingMode* mode) {
+  const char* wanted = std::getenv("CUDA_MODULE_LOADING");
+  const bool is_eager = wanted != nullptr && std::string_view(wanted) == "EAGER";
+  call.deref(mode, "mode") = is_eager ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
+}
 
 void get_module(Call& call, void** module, void* library) {
   unsigned kernels = 0;
@@ -70,6 +87,11 @@ void set_attribute_on(Call& call, CUfunction_attribute attribute, int value, con
   forward<"cudaKernelSetAttributeForDevice">(call, kernel, attribute, value, device);
 }
 
+void set_cache_config_on(Call& call, const void* kernel, CUfunc_cache config, int device) {
+  const runtime::OnDevice on_device(call, device);
+  forward<"cudaFuncSetCacheConfig">(call, kernel, config);
+}
+
 /// The block size that fills most of a multiprocessor, and the largest of those that tie.
 void suggest_block_size(Call& call, int* grid_size, int* block_size, const void* kernel,
                         CUoccupancyB2DSize shared_bytes_for, size_t shared_bytes, int limit) {
@@ -90,6 +112,12 @@ void suggest_block_size(Call& call, int* grid_size, int* block_size, const void*
     best_grid = blocks;
     best_block = threads;
   }
+}
+
+void suggest_with_flags(Call& call, int* grid_size, int* block_size, const void* kernel,
+                        CUoccupancyB2DSize shared_bytes_for, size_t shared_bytes, int limit, unsigned flags) {
+  call.require_at_most(CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE, "flags", flags);
+  suggest_block_size(call, grid_size, block_size, kernel, shared_bytes_for, shared_bytes, limit);
 }
 
 cudaLaunchConfig_t runtime_config(Call& call, const CUlaunchConfig* config) {
@@ -166,9 +194,10 @@ KernelArguments::KernelArguments(Call& call, const void* kernel, void** listed, 
 
 EntryPoints function_entry_points() {
   return {
-      twin("cuModuleLoad", "cudaLibraryLoadFromFile").in_context(),
-      twin("cuModuleLoadData", "cudaLibraryLoadData").in_context(),
-      twin("cuModuleLoadFatBinary", "cudaLibraryLoadData").in_context(),
+      own<load_module<"cudaLibraryLoadFromFile">>("cuModuleLoad").in_context(),
+      own<load_module<"cudaLibraryLoadData">>("cuModuleLoadData").in_context(),
+      own<load_with_options<"cudaLibraryLoadData">>("cuModuleLoadDataEx").in_context(),
+      own<load_module<"cudaLibraryLoadData">>("cuModuleLoadFatBinary").in_context(),
       twin("cuModuleUnload", "cudaLibraryUnload"),
       twin("cuModuleGetFunction", "cudaLibraryGetKernel"),
       twin("cuModuleGetFunctionCount", "cudaLibraryGetKernelCount"),
@@ -188,7 +217,7 @@ EntryPoints function_entry_points() {
       own<get_home>("cuKernelGetLibrary"),
       own<get_attribute_on>("cuKernelGetAttribute"),
       own<set_attribute_on>("cuKernelSetAttribute"),
-      twin("cuKernelSetCacheConfig", "cudaFuncSetCacheConfig"),
+      own<set_cache_config_on>("cuKernelSetCacheConfig"),
       twin("cuKernelGetName", "cudaFuncGetName"),
       twin("cuKernelGetParamInfo", "cudaFuncGetParamInfo"),
       own<get_home>("cuFuncGetModule"),
@@ -204,7 +233,7 @@ EntryPoints function_entry_points() {
       twin("cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"),
       twin("cuOccupancyAvailableDynamicSMemPerBlock"),
       own<suggest_block_size>("cuOccupancyMaxPotentialBlockSize"),
-      own<suggest_block_size>("cuOccupancyMaxPotentialBlockSizeWithFlags"),
+      own<suggest_with_flags>("cuOccupancyMaxPotentialBlockSizeWithFlags"),
       own<ask_about_clusters<"cudaOccupancyMaxPotentialClusterSize">>("cuOccupancyMaxPotentialClusterSize"),
       own<ask_about_clusters<"cudaOccupancyMaxActiveClusters">>("cuOccupancyMaxActiveClusters"),
       own<set_block_shape>("cuFuncSetBlockShape"),

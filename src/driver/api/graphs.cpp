@@ -1,6 +1,7 @@
-// Only the parameters of kernels and copies differ from the runtime's. A node runs on the current context's device.
+// Only the parameters of kernels and copies differ from the runtime's.
 #include "driver/api/conversions.h"
 #include "runtime/graphs/actions.h"
+#include "runtime/kernels/loading.h"
 
 namespace warpsan::driver {
 namespace {
@@ -12,9 +13,18 @@ struct KernelNode {
   CUcontext context;
 };
 
+/// A function runs where its module is, and a library's kernel in the context that is named, or else in the current
+/// one.
+int device_for(Call& call, const KernelNode& node) {
+  const void* context =
+      node.common.func != nullptr ? as_pointer(context_of_kernel(call, node.common.func)) : node.context;
+  return context != nullptr ? find_context(call, context).device : runtime::this_thread().device;
+}
+
 void use_converted(Call& call, const KernelNode* given, const auto& use) {
   cudaKernelNodeParams converted = call.deref(given, "nodeParams").common;
   if (converted.func == nullptr) converted.func = given->kernel;
+  const runtime::OnDevice on_device(call, device_for(call, *given));
   KernelArguments arguments(call, converted.func, converted.kernelParams, converted.extra);
   converted.extra = nullptr;
   converted.kernelParams = arguments.pointers();

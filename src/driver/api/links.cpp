@@ -1,5 +1,4 @@
-// The calls that take options for the driver's compiler. A link only gathers its inputs: warpsan links their
-// PTX when the result is loaded.
+// A link only gathers its inputs: warpsan links their PTX when the result is loaded.
 #include "driver/api/entry.h"
 #include "fatbin/linking.h"
 #include "runtime/kernels/loading.h"
@@ -22,33 +21,9 @@ runtime::HandleTable<Link>& links() {
   return all;
 }
 
-/// As no compiler runs, its logs are empty.
-void clear_logs(Call& call, unsigned count, const CUjit_option* options, void** values) {
-  if (count == 0) return;
-  call.deref(options, "options");
-  call.deref(values, "optionValues");
-  const auto value_of = [&](CUjit_option option) {
-    const auto index = std::find(options, options + count, option) - options;
-    return index < count ? &values[index] : nullptr;
-  };
-  for (const auto& [text, size] : {std::pair(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES),
-                                   std::pair(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)}) {
-    void** const room = value_of(size);
-    if (room == nullptr || static_cast<uint32_t>(address_of(*room)) == 0) continue;
-    if (void** const log = value_of(text)) set_if_wanted(static_cast<char*>(*log), '\0');
-  }
-  set_if_wanted(value_of(CU_JIT_WALL_TIME), nullptr);
-}
-
-void load_with_options(Call& call, void** module, const void* image, unsigned count, const CUjit_option* options,
-                       void** values) {
-  clear_logs(call, count, options, values);
-  forward<"cudaLibraryLoadData">(call, module, image);
-}
-
-void create(Call& call, unsigned count, const CUjit_option* options, void** values, void** link) {
+void create(Call& call, unsigned count, const int* options, void** values, void** link) {
   void*& result = call.deref(link, "stateOut");
-  clear_logs(call, count, options, values);
+  answer_compiler_options(call, count, options, values);
   result = as_pointer(links().create(call.device().ordinal(), call.origin())->handle);
 }
 
@@ -97,7 +72,6 @@ void destroy(Call& call, void* handle) {
 
 EntryPoints link_entry_points() {
   return {
-      own<load_with_options>("cuModuleLoadDataEx").in_context(),
       own<create>("cuLinkCreate").in_all_forms().in_context(),
       own<add_data>("cuLinkAddData").in_all_forms(),
       own<add_file>("cuLinkAddFile").in_all_forms(),

@@ -21,6 +21,7 @@ struct Tensor {
   const cuuint32_t* steps;
   CUtensorMapInterleave interleave;
   CUtensorMapSwizzle swizzle;
+  CUtensorMapL2promotion promotion;
   CUtensorMapFloatOOBfill fill;
 };
 
@@ -39,6 +40,7 @@ TensorMap describe(Call& call, const Tensor& tensor) {
   require_within(call, 0, kElements.size() - 1, "tensorDataType", tensor.type);
   require_within(call, 1, TensorMap::kMaxRank, "tensorRank", tensor.rank);
   require_within(call, 0, CU_TENSOR_MAP_SWIZZLE_128B, "swizzle", tensor.swizzle);
+  require_within(call, 0, CU_TENSOR_MAP_L2_PROMOTION_L2_256B, "l2Promotion", tensor.promotion);
   require_within(call, 0, kElements.at(tensor.type) >= f16 ? 1 : 0, "oobFill", tensor.fill);
   require_within(call, 0, tensor.rank >= 3 ? CU_TENSOR_MAP_INTERLEAVE_32B : 0, "interleave", tensor.interleave);
   if (tensor.interleave != CU_TENSOR_MAP_INTERLEAVE_NONE)
@@ -78,9 +80,9 @@ void store(Call& call, const TensorMap& map, const char* row_argument, CUtensorM
 
 void encode_tiled(Call& call, CUtensorMap* target, CUtensorMapDataType type, cuuint32_t rank, void* address,
                   const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box, const cuuint32_t* steps,
-                  CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion /*promotion*/,
+                  CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
                   CUtensorMapFloatOOBfill fill) {
-  TensorMap map = describe(call, {type, rank, address, sizes, strides, steps, interleave, swizzle, fill});
+  TensorMap map = describe(call, {type, rank, address, sizes, strides, steps, interleave, swizzle, promotion, fill});
   for (unsigned i = 0; i < rank; ++i) {
     require_within(call, 1, 256, "boxDim[i]", (&call.deref(box, "boxDim"))[i]);
     map.box.at(i) = box[i];
@@ -91,9 +93,9 @@ void encode_tiled(Call& call, CUtensorMap* target, CUtensorMapDataType type, cuu
 void encode_im2col(Call& call, CUtensorMap* target, CUtensorMapDataType type, cuuint32_t rank, void* address,
                    const cuuint64_t* sizes, const cuuint64_t* strides, const int* lower, const int* upper,
                    cuuint32_t channels, cuuint32_t pixels, const cuuint32_t* steps, CUtensorMapInterleave interleave,
-                   CUtensorMapSwizzle swizzle, CUtensorMapL2promotion /*promotion*/, CUtensorMapFloatOOBfill fill) {
+                   CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
   require_within(call, 3, TensorMap::kMaxRank, "tensorRank", rank);
-  TensorMap map = describe(call, {type, rank, address, sizes, strides, steps, interleave, swizzle, fill});
+  TensorMap map = describe(call, {type, rank, address, sizes, strides, steps, interleave, swizzle, promotion, fill});
   // The corners of all dimensions share 16 bits.
   const int reach = 1 << (16 / (rank - 2) - 1);
   for (unsigned i = 0; i + 2 < rank; ++i) {

@@ -2,6 +2,7 @@
 #include <texture_types.h>
 
 #include "driver/api/entry.h"
+#include "runtime/memory/textures.h"
 
 namespace warpsan::driver {
 namespace {
@@ -36,6 +37,13 @@ cudaChannelFormatDesc channels_of(Call& call, CUarray_format format, unsigned co
   return {bits(0), bits(1), bits(2), bits(3), found->kind};
 }
 
+std::pair<CUarray_format, unsigned> format_of(Call& call, const cudaChannelFormatDesc& channels) {
+  const Format* found = std::ranges::find_if(
+      kFormats, [&](const Format& format) { return format.bits == channels.x && format.kind == channels.f; });
+  if (found == std::end(kFormats)) fail_for_format(call);
+  return {found->format, (channels.x + channels.y + channels.z + channels.w) / found->bits};
+}
+
 void create_3d(Call& call, CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* descriptor) {
   const auto& [width, height, depth, format, count, flags] = call.deref(descriptor, "pAllocateArray");
   const cudaChannelFormatDesc channels = channels_of(call, format, count);
@@ -59,11 +67,8 @@ void describe_3d(Call& call, CUDA_ARRAY3D_DESCRIPTOR* descriptor, CUarray array)
   cudaExtent extent{};
   unsigned flags = 0;
   forward<"cudaArrayGetInfo">(call, &channels, &extent, &flags, array);
-  const Format* found = std::ranges::find_if(
-      kFormats, [&](const Format& format) { return format.bits == channels.x && format.kind == channels.f; });
-  if (found == std::end(kFormats)) fail_for_format(call);
-  const unsigned count = (channels.x + channels.y + channels.z + channels.w) / found->bits;
-  call.deref(descriptor, "pArrayDescriptor") = {extent.width, extent.height, extent.depth, found->format, count, flags};
+  const auto [format, count] = format_of(call, channels);
+  call.deref(descriptor, "pArrayDescriptor") = {extent.width, extent.height, extent.depth, format, count, flags};
 }
 
 void describe(Call& call, CUDA_ARRAY_DESCRIPTOR* descriptor, CUarray array) {
@@ -80,6 +85,7 @@ struct Resource {
 Resource runtime_resource(Call& call, const CUDA_RESOURCE_DESC* given) {
   const auto& from = call.deref(given, "pResDesc").res;
   call.require_at_most(CU_RESOURCE_TYPE_PITCH2D, "resType", given->resType);
+  call.require_at_most(0, "pResDesc->flags", given->flags);
   Resource result{.description = {.resType = static_cast<cudaResourceType>(given->resType)}};
   auto& to = result.description.res;
   if (given->resType == CU_RESOURCE_TYPE_LINEAR) {
@@ -99,29 +105,83 @@ Resource runtime_resource(Call& call, const CUDA_RESOURCE_DESC* given) {
   return result;
 }
 
+/// The driver passes over settings that cannot apply, where the runtime refuses them.
+cudaTextureDesc in_effect(cudaTextureDesc sampling, const cudaResourceDesc& resource,
+                          const cudaChannelFormatDesc& channels) {
+  const bool can_promote = channels.f != cudaChannelFormatKindFloat && channels.x < 32;
+  if (!can_promote) sampling.readMode = cudaReadModeElementType;
+  if (resource.resType == cudaResourceTypeLinear) sampling.filterMode = cudaFilterModePoint;
+  return sampling;
+}
+
 void create_texture(Call& call, CUtexObject* texture, const CUDA_RESOURCE_DESC* given_resource,
-                    const CUDA_TEXTURE_DESC* given_sampling, const CUDA_RESOURCE_VIEW_DESC* view) {
+                    const CUDA_TEXTURE_DESC* given_sampling, const cudaResourceViewDesc* view) {
+  CUtexObject& result = call.deref(texture, "pTexObject");
   const auto [resource, channels] = runtime_resource(call, given_resource);
   const CUDA_TEXTURE_DESC& given = call.deref(given_sampling, "pTexDesc");
   const auto has = [&](unsigned flag) { return (given.flags & flag) != 0 ? 1 : 0; };
-  // Only integers of 8 and 16 bits are ever promoted to floats.
-  const bool promotes =
-      has(CU_TRSF_READ_AS_INTEGER) == 0 && channels.f != cudaChannelFormatKindFloat && channels.x < 32;
-  cudaTextureDesc sampling{.filterMode = static_cast<cudaTextureFilterMode>(given.filterMode),
-                           .readMode = promotes ? cudaReadModeNormalizedFloat : cudaReadModeElementType,
-                           .sRGB = has(CU_TRSF_SRGB),
-                           .normalizedCoords = has(CU_TRSF_NORMALIZED_COORDINATES),
-                           .maxAnisotropy = given.maxAnisotropy,
-                           .mipmapFilterMode = static_cast<cudaTextureFilterMode>(given.mipmapFilterMode),
-                           .mipmapLevelBias = given.mipmapLevelBias,
-                           .minMipmapLevelClamp = given.minMipmapLevelClamp,
-                           .maxMipmapLevelClamp = given.maxMipmapLevelClamp,
-                           .disableTrilinearOptimization = has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION),
-                           .seamlessCubemap = has(CU_TRSF_SEAMLESS_CUBEMAP)};
+  cudaTextureDesc sampling{
+      .filterMode = static_cast<cudaTextureFilterMode>(given.filterMode),
+      .readMode = has(CU_TRSF_READ_AS_INTEGER) != 0 ? cudaReadModeElementType : cudaReadModeNormalizedFloat,
+      .sRGB = has(CU_TRSF_SRGB),
+      .normalizedCoords = has(CU_TRSF_NORMALIZED_COORDINATES),
+      .maxAnisotropy = given.maxAnisotropy,
+      .mipmapFilterMode = static_cast<cudaTextureFilterMode>(given.mipmapFilterMode),
+      .mipmapLevelBias = given.mipmapLevelBias,
+      .minMipmapLevelClamp = given.minMipmapLevelClamp,
+      .maxMipmapLevelClamp = given.maxMipmapLevelClamp,
+      .disableTrilinearOptimization = has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION),
+      .seamlessCubemap = has(CU_TRSF_SEAMLESS_CUBEMAP)};
   std::ranges::copy(given.borderColor, sampling.borderColor);
   std::ranges::transform(given.addressMode, sampling.addressMode,
                          [](CUaddress_mode mode) { return static_cast<cudaTextureAddressMode>(mode); });
-  forward<"cudaCreateTextureObject">(call, texture, &resource, &sampling, view);
+  auto object = runtime::make_texture(call, resource, in_effect(sampling, resource, channels), view);
+  object->sampling = sampling;
+  result = add_object(std::move(object));
+}
+
+void get_sampling(Call& call, CUDA_TEXTURE_DESC* description, CUtexObject texture) {
+  cudaTextureDesc kept{};
+  forward<"cudaGetTextureObjectTextureDesc">(call, &kept, texture);
+  const auto flag_if = [](bool is_set, unsigned flag) { return is_set ? flag : 0; };
+  CUDA_TEXTURE_DESC& result = call.deref(description, "pTexDesc") = {
+      .filterMode = static_cast<CUfilter_mode>(kept.filterMode),
+      .flags = flag_if(kept.readMode == cudaReadModeElementType, CU_TRSF_READ_AS_INTEGER) |
+               flag_if(kept.normalizedCoords != 0, CU_TRSF_NORMALIZED_COORDINATES) |
+               flag_if(kept.sRGB != 0, CU_TRSF_SRGB) |
+               flag_if(kept.disableTrilinearOptimization != 0, CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION) |
+               flag_if(kept.seamlessCubemap != 0, CU_TRSF_SEAMLESS_CUBEMAP),
+      .maxAnisotropy = kept.maxAnisotropy,
+      .mipmapFilterMode = static_cast<CUfilter_mode>(kept.mipmapFilterMode),
+      .mipmapLevelBias = kept.mipmapLevelBias,
+      .minMipmapLevelClamp = kept.minMipmapLevelClamp,
+      .maxMipmapLevelClamp = kept.maxMipmapLevelClamp};
+  std::ranges::copy(kept.borderColor, result.borderColor);
+  std::ranges::transform(kept.addressMode, result.addressMode,
+                         [](cudaTextureAddressMode mode) { return static_cast<CUaddress_mode>(mode); });
+}
+
+template <CallName Twin>
+void get_resource(Call& call, CUDA_RESOURCE_DESC* description, uint64_t object) {
+  cudaResourceDesc kept{};
+  forward<Twin>(call, &kept, object);
+  call.deref(description, "pResDesc") = {.resType = static_cast<CUresourcetype>(kept.resType)};
+  auto& to = description->res;
+  if (kept.resType == cudaResourceTypeLinear) {
+    const auto [format, count] = format_of(call, kept.res.linear.desc);
+    to.linear = {address_of(kept.res.linear.devPtr), format, count, kept.res.linear.sizeInBytes};
+  } else if (kept.resType == cudaResourceTypePitch2D) {
+    const auto& [pointer, channels, width, height, pitch] = kept.res.pitch2D;
+    const auto [format, count] = format_of(call, channels);
+    to.pitch2D = {address_of(pointer), format, count, width, height, pitch};
+  } else {
+    to.array.hArray = reinterpret_cast<CUarray>(kept.res.array.array);
+  }
+}
+
+void get_widest_buffer(Call& call, size_t* width, CUarray_format format, unsigned count, int device) {
+  const cudaChannelFormatDesc channels = channels_of(call, format, count);
+  forward<"cudaDeviceGetTexture1DLinearMaxWidth">(call, width, &channels, device);
 }
 
 void create_surface(Call& call, CUsurfObject* surface, const CUDA_RESOURCE_DESC* given) {
@@ -142,10 +202,14 @@ EntryPoints texture_entry_points() {
       twin("cuMipmappedArrayGetLevel", "cudaGetMipmappedArrayLevel"),
       twin("cuMipmappedArrayDestroy", "cudaFreeMipmappedArray"),
       own<create_texture>("cuTexObjectCreate").in_context(),
+      own<get_resource<"cudaGetTextureObjectResourceDesc">>("cuTexObjectGetResourceDesc"),
+      own<get_sampling>("cuTexObjectGetTextureDesc"),
       twin("cuTexObjectGetResourceViewDesc", "cudaGetTextureObjectResourceViewDesc"),
       twin("cuTexObjectDestroy", "cudaDestroyTextureObject"),
       own<create_surface>("cuSurfObjectCreate").in_context(),
+      own<get_resource<"cudaGetSurfaceObjectResourceDesc">>("cuSurfObjectGetResourceDesc"),
       twin("cuSurfObjectDestroy", "cudaDestroySurfaceObject"),
+      own<get_widest_buffer>("cuDeviceGetTexture1DLinearMaxWidth"),
   };
 }
 

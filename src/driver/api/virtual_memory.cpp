@@ -4,6 +4,7 @@
 #include "driver/mappings.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/work.h"
+#include "support/page.h"
 
 namespace warpsan::driver {
 namespace {
@@ -12,20 +13,16 @@ using findings::UnsupportedUse;
 
 constexpr uint64_t kGranule = 2 << 20;
 
-struct VirtualMemory {
-  runtime::HandleTable<PhysicalMemory> physical;
-  std::map<uint64_t, Reservation> reservations;
-};
-
-VirtualMemory& state() {
-  static auto& all = *new VirtualMemory;
+runtime::HandleTable<PhysicalMemory>& physical() {
+  static auto& all = *new runtime::HandleTable<PhysicalMemory>;
   return all;
 }
 
-void require_granules(Call& call, uint64_t size) {
+void require_granules(Call& call, uint64_t size, uint64_t granule = kGranule) {
   call.require(size != 0, "size", 0);
-  if (size % kGranule != 0)
-    fail_for_driver_rule(call, cudaErrorInvalidValue, "granularity", static_cast<int64_t>(size), kGranule);
+  if (size % granule != 0)
+    fail_for_driver_rule(call, cudaErrorInvalidValue, "granularity", static_cast<int64_t>(size),
+                         static_cast<int64_t>(granule));
 }
 
 runtime::Device& device_at(Call& call, const CUmemLocation& location) {
@@ -36,12 +33,7 @@ runtime::Device& device_at(Call& call, const CUmemLocation& location) {
 }
 
 Reservation& reservation_of(Call& call, const void* pointer, uint64_t size) {
-  const auto above = state().reservations.upper_bound(address_of(pointer));
-  if (above != state().reservations.begin()) {
-    auto& [start, reservation] = *std::prev(above);
-    const uint64_t offset = address_of(pointer) - start;
-    if (offset < reservation.range().size() && size <= reservation.range().size() - offset) return reservation;
-  }
+  if (Reservation* reservation = find_reservation(address_of(pointer), size)) return *reservation;
   fail_for_driver_rule(call, cudaErrorInvalidValue, "not_reserved", static_cast<int64_t>(size));
 }
 
@@ -55,18 +47,17 @@ std::vector<Mapping*> whole_mappings(Call& call, const void* pointer, uint64_t s
 }
 
 Mapping& mapping_at(Call& call, const void* pointer) {
-  const std::vector<Mapping*> mappings = reservation_of(call, pointer, 1).mappings_in(address_of(pointer), 1);
-  if (mappings.empty()) fail_for_driver_rule(call, cudaErrorInvalidValue, "not_mapped", 1);
-  return *mappings.front();
+  if (Mapping* mapping = find_mapping(address_of(pointer))) return *mapping;
+  reservation_of(call, pointer, 1);
+  fail_for_driver_rule(call, cudaErrorInvalidValue, "not_mapped", 1);
 }
 
 /// The memory stays for as long as it has a handle or a mapping.
 void free_if_unused(Call& call, PhysicalMemory& memory) {
   if (memory.references != 0 || memory.is_mapped) return;
-  uint64_t& used = call.device_at(memory.device).used_bytes;
-  used -= std::min(used, memory.size);  // A reset has cleared the count.
+  call.device_at(memory.device).used_bytes -= memory.size;
   std::vector<std::byte>().swap(memory.saved);
-  state().physical.destroy(memory, call.origin());
+  physical().destroy(memory, call.origin());
 }
 
 /// These calls "may exhibit synchronous behavior", and programs are not faulted for counting on it.
@@ -84,14 +75,15 @@ void get_granularity(Call& call, size_t* granularity, const CUmemAllocationProp*
 }
 
 /// The address that the program would like is only a hint.
-void reserve(Call& call, void** pointer, size_t size, size_t alignment, const void* /*wanted*/, uint64_t flags) {
+void reserve(Call& call, void** pointer, size_t size, size_t alignment, const void* wanted, uint64_t flags) {
   void*& result = call.deref(pointer, "ptr");
-  require_granules(call, size);
+  require_granules(call, size, kPage);
+  call.require(address_of(wanted) % kPage == 0, "addr", static_cast<int64_t>(address_of(wanted)));
   call.require(std::popcount(alignment) <= 1, "alignment", static_cast<int64_t>(alignment));
   call.require_at_most(0, "flags", flags);
   Reservation reservation(call, size, std::max(alignment, kGranule));
   result = as_pointer(reservation.range().address);
-  state().reservations.emplace(address_of(result), std::move(reservation));
+  reservations().emplace(address_of(result), std::move(reservation));
 }
 
 void free_addresses(Call& call, const void* pointer, size_t size) {
@@ -104,7 +96,7 @@ void free_addresses(Call& call, const void* pointer, size_t size) {
   if (!reservation.mappings_in(range.address, size).empty())
     fail_for_driver_rule(call, cudaErrorInvalidValue, "still_mapped");
   call.runtime().memory.release(range, call.origin());
-  state().reservations.erase(address_of(pointer));
+  reservations().erase(address_of(pointer));
 }
 
 void create(Call& call, void** handle, size_t size, const CUmemAllocationProp* properties, uint64_t flags) {
@@ -115,14 +107,14 @@ void create(Call& call, void** handle, size_t size, const CUmemAllocationProp* p
   call.require_at_most(0, "flags", flags);
   if (size > device.free_bytes()) fail_to_allocate(call, size, device.free_bytes());
   device.used_bytes += size;
-  PhysicalMemory& memory = *state().physical.create(device.ordinal(), call.origin());
+  PhysicalMemory& memory = *physical().create(device.ordinal(), call.origin());
   memory.size = size;
   memory.properties = *properties;
   result = as_pointer(memory.handle);
 }
 
 std::shared_ptr<PhysicalMemory> find_physical(Call& call, const void* handle) {
-  auto memory = call.find(state().physical, handle);
+  auto memory = call.find(physical(), handle);
   if (memory->references == 0) fail_for_driver_rule(call, cudaErrorInvalidValue, "released_handle");
   return memory;
 }
@@ -192,7 +184,7 @@ void set_access(Call& call, const void* pointer, size_t size, const CUmemAccessD
 void get_access(Call& call, uint64_t* flags, const CUmemLocation* location, const void* pointer) {
   const Mapping& mapping = mapping_at(call, pointer);
   const int device = device_at(call, call.deref(location, "location")).ordinal();
-  call.deref(flags, "flags") = (mapping.readers >> device & 1) | (mapping.writers >> device & 1) << 1;
+  call.deref(flags, "flags") = mapping.access_of(device);
 }
 
 }  // namespace

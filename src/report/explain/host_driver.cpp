@@ -29,6 +29,12 @@ Wording word_driver_rule(const findings::FailedCall& failure) {
     return {call + " is given a kernel whose module was loaded in another context",
             "load the module in each context that uses it, and launch into a stream of that context"};
   }
+  if (rule == "foreign_event")
+    return {call + " is given an event of another context", "create the event while that context is current"};
+  if (rule == "module_of_library")
+    return {call + " is given the module of a library", "unload the library with `cuLibraryUnload`"};
+  if (rule == "own_peer")
+    return {call + " is given the current context as its own peer", "pass a context of another device"};
   if (rule == "arguments_twice")
     return {call + " is given arguments in both `kernelParams` and `extra`", "pass null for one of the two"};
   if (rule == "short_arguments") {

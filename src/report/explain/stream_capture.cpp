@@ -127,7 +127,9 @@ Wording wording_for(Problem problem) {
     case Problem::freed_twice:
       return {"adds a second node that frees the same memory", "free it once"};
     case Problem::copy_changed:
-      return {"changes the kind of memory that an executable's copy uses", "instantiate the graph again"};
+      return {"makes a change that an executable's node cannot take",
+              "instantiate the graph again: a node keeps its device and its kinds of memory, a 2D memset its shape, "
+              "and a 2D or 3D copy all its parameters"};
     case Problem::not_retained:
       return {"releases more references to a user object than were retained", "release each reference once"};
     case Problem::outside_graph:

@@ -109,7 +109,8 @@ void cudaHostRegister(Call& call, std::byte* pointer, size_t size, unsigned flag
   call.require_at_most(accessible_bytes(address_of(pointer), size, false), "size", size);
   // Probing every page for writing would give each of them memory.
   const auto is_writable = [&](size_t offset) { return accessible_bytes(address_of(pointer) + offset, 1, true) == 1; };
-  const bool is_read_only = (flags & cudaHostRegisterReadOnly) != 0 || !is_writable(0) || !is_writable(size - 1);
+  const bool is_read_only = (flags & cudaHostRegisterReadOnly) != 0;
+  call.require(is_read_only || (is_writable(0) && is_writable(size - 1)), "flags (for read-only memory)", flags);
   const auto allocation = call.runtime().memory.adopt(
       pointer, {.kind = ObjectKind::registered, .size = size, .device = device.ordinal(), .allocated = call.origin()});
   allocation->is_read_only = is_read_only;

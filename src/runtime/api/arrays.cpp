@@ -1,6 +1,7 @@
 #include "runtime/memory/arrays.h"
 
 #include "runtime/api/entry.h"
+#include "runtime/contexts.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/schedule/schedule.h"
 
@@ -14,6 +15,7 @@ cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChan
 const std::shared_ptr<Array>& add_array(Call& call, ArrayContents contents) {
   const auto& array = arrays_of(call.runtime()).plain.create(call.device().ordinal(), call.origin());
   array->contents = std::move(contents);
+  note_created(array->handle);
   return array;
 }
 
@@ -43,6 +45,7 @@ void cudaMallocMipmappedArray(Call& call, cudaMipmappedArray_t* array, const cud
   const ArrayContents contents = allocate_array(call, call.deref(channels, "desc"), extent, flags, levels);
   MipmappedArray& made = *arrays_of(call.runtime()).mipmapped.create(call.device().ordinal(), call.origin());
   made.contents = contents;
+  note_created(made.handle);
   for (const texture::Level& level : contents.image.levels) {
     made.levels.emplace_back(add_array(call, level_of(contents, level)))->is_level = true;
   }
@@ -71,10 +74,16 @@ std::shared_ptr<T> find_array_to_free(Call& call, const HandleTable<T>& table, c
 }
 
 template <class T>
+void destroy(Call& call, HandleTable<T>& table, T& array) {
+  note_destroyed(array.handle);
+  table.destroy(array, call.origin());
+}
+
+template <class T>
 void free_array(Call& call, HandleTable<T>& table, T& array) {
   wait(call, &call.device_at(array.device));
   call.runtime().schedule->release_soon(call.runtime(), array.contents.image.allocation, call.origin());
-  table.destroy(array, call.origin());
+  destroy(call, table, array);
 }
 
 void cudaFreeArray(Call& call, cudaArray_t handle) {
@@ -88,7 +97,7 @@ void cudaFreeMipmappedArray(Call& call, cudaMipmappedArray_t handle) {
   const auto array = find_array_to_free(call, arrays.mipmapped, handle);
   if (!array) return;
   free_array(call, arrays.mipmapped, *array);
-  for (const auto& level : array->levels) arrays.plain.destroy(*level, call.origin());
+  for (const auto& level : array->levels) destroy(call, arrays.plain, *level);
 }
 
 void cudaArrayGetInfo(Call& call, cudaChannelFormatDesc* channels, cudaExtent* extent, unsigned* flags,

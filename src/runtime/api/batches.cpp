@@ -1,4 +1,6 @@
 // Several copies in one call. CUDA 12.8 added these, with an index of the failed copy that CUDA 13 dropped.
+#include "runtime/api/batches.h"
+
 #include <span>
 
 #include "runtime/api/checked_work.h"
@@ -35,9 +37,8 @@ struct VolumeCopy {
 /// Checks all the copies before it submits any.
 class Batch {
  public:
-  Batch(Call& call, cudaStream_t stream, size_t count) : call_(call), stream_(call.stream(stream)) {
+  Batch(Call& call, cudaStream_t stream, size_t count) : call_(call), stream_(stream_for_batch(call, stream)) {
     call.require(count != 0, "count", 0);
-    call.require(stream_->kind != Stream::Kind::legacy, "stream", static_cast<int64_t>(address_of(stream)));
     if (capture_of(call, *stream_)) {  // The capture stays valid (observed).
       fail_for_graph(call, cudaErrorStreamCaptureUnsupported, findings::BadGraphCall::Problem::not_capturable);
     }
@@ -71,12 +72,10 @@ void copy_batch(Call& call, void* const* to, void* const* from, const size_t* si
   call.deref(from, "srcs");
   call.deref(sizes, "sizes");
   call.deref(attributes, "attrs");
-  call.require(attribute_count != 0 && attribute_count <= count, "numAttrs", static_cast<int64_t>(attribute_count));
-  call.require_at_most(0, "attrsIdxs[0]", call.deref(starts, "attrsIdxs"));
-  for (size_t i = 0, current = 0; i < count; ++i) {
+  const auto chosen = settings_by_operation(call, count, starts, attribute_count, "attrsIdxs", "numAttrs");
+  for (size_t i = 0; i < count; ++i) {
     if (failed != nullptr) *failed = i;
-    if (current + 1 < attribute_count && starts[current + 1] == i) ++current;
-    batch.add({.srcPtr = {from[i]}, .dstPtr = {to[i]}, .extent = {sizes[i], 1, 1}}, attributes[current].source_order);
+    batch.add({.srcPtr = {from[i]}, .dstPtr = {to[i]}, .extent = {sizes[i], 1, 1}}, attributes[chosen[i]].source_order);
   }
   if (failed != nullptr) *failed = SIZE_MAX;
   batch.submit_all();
@@ -121,6 +120,26 @@ void cudaMemcpy3DBatchAsync(Call& call, size_t count, const VolumeCopy* copies, 
 }
 
 }  // namespace
+
+std::shared_ptr<Stream> stream_for_batch(Call& call, cudaStream_t handle) {
+  auto stream = call.stream(handle);
+  call.require(stream->kind != Stream::Kind::legacy, "stream", static_cast<int64_t>(address_of(handle)));
+  return stream;
+}
+
+std::vector<size_t> settings_by_operation(Call& call, size_t operations, const size_t* starts, size_t settings,
+                                          const char* starts_argument, const char* settings_argument) {
+  call.require(settings != 0 && settings <= operations, settings_argument, static_cast<int64_t>(settings));
+  call.require_at_most(0, starts_argument, call.deref(starts, starts_argument));
+  std::vector<size_t> chosen;
+  for (size_t next = 1; next < settings; ++next) {
+    const size_t start = starts[next];
+    call.require(start > chosen.size() && start < operations, starts_argument, static_cast<int64_t>(start));
+    chosen.resize(start, next - 1);
+  }
+  chosen.resize(operations, settings - 1);
+  return chosen;
+}
 
 EntryPoints batch_entry_points() {
   return {

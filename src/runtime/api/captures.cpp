@@ -39,6 +39,7 @@ void cudaStreamGetCaptureInfo(Call& call, cudaStream_t handle, cudaStreamCapture
                               size_t* count) {
   const auto stream = call.stream(handle);
   cudaStreamCaptureStatus& result = call.deref(status, "captureStatus");
+  if (edge_data != nullptr) call.deref(dependencies, "dependencies_out");
   if (const auto other = capture_in_the_way(call, *stream)) {
     call.fail(cudaErrorStreamCaptureImplicit,
               BadGraphCall{.problem = BadGraphCall::Problem::uses_legacy_stream, .capture = other->begun});

@@ -3,9 +3,12 @@
 
 #include "runtime/api/checked_work.h"
 #include "runtime/api/entry.h"
+#include "runtime/contexts.h"
 #include "runtime/kernels/loading.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/memory/pointers.h"
 #include "runtime/memory/regions.h"
+#include "runtime/schedule/whole_device.h"
 
 namespace warpsan::runtime {
 namespace {
@@ -56,13 +59,44 @@ bool is_managed(const Region& region) {
   return region.allocation && region.allocation->object.kind == findings::ObjectKind::managed;
 }
 
-HostWaits waiting_for(const Copy& copy, Async async) {
+/// Whether the program has asked that a call with no Async return only when it is done with this memory.
+bool always_waits(Call& call, const Region& region) {
+  constexpr unsigned kSyncMemops = 0x80;  // Added in CUDA 12.1.
+  if ((current_flags(call) & kSyncMemops) != 0) return true;
+  if (!region.allocation || call.runtime().allocation_details.empty()) return false;
+  const auto whole = find_whole(call.runtime(), region.address);
+  const AllocationDetails* details = whole ? details_of(call.runtime(), *whole) : nullptr;
+  return details != nullptr && details->makes_host_wait;
+}
+
+HostWaits waiting_for(Call& call, const Copy& copy, Async async) {
   const auto& [to, from, extent] = copy;
   const bool is_between_hosts = is_on_host(to) && is_on_host(from) && !is_managed(to) && !is_managed(from);
   if (!to.allocation || is_between_hosts) return HostWaits::until_done;
-  if (async || (!is_on_host(to) && !is_on_host(from))) return HostWaits::no;
+  if (async) return HostWaits::no;
+  if (always_waits(call, to) || always_waits(call, from)) return HostWaits::until_done;
+  if (!is_on_host(to) && !is_on_host(from)) return HostWaits::no;
   // An upload from pageable memory returns once its source is staged, perhaps before it reaches the device.
   return is_on_host(to) || from.allocation ? HostWaits::until_done : HostWaits::for_earlier_work;
+}
+
+/// The devices whose work such a copy takes turns with; none if it is within one. CUDA Runtime API, cudaMemcpyPeer.
+std::set<int> devices_held_by(const Copy& copy, const Stream& stream) {
+  if (stream.kind != Stream::Kind::legacy || is_on_host(copy.to) || is_on_host(copy.from)) return {};
+  const int to = copy.to.allocation->object.device, from = copy.from.allocation->object.device;
+  return to != from ? std::set{to, from, stream.device} : std::set<int>{};
+}
+
+void submit_alone(Call& call, Stream& stream, Copy copy, HostWaits waits, const std::set<int>& devices) {
+  for (const int device : devices) {
+    const auto idle = std::make_shared<Event>();
+    record_after_all(call, call.device_at(device), idle);
+    submit(call, stream, EventWait{idle});
+  }
+  submit(call, stream, std::move(copy), waits);
+  const auto copied = std::make_shared<Event>();
+  submit(call, stream, EventRecord{copied});
+  for (const int device : devices) wait_before_all(call, call.device_at(device), copied);
 }
 
 void copy_linear(Call& call, void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Async async) {
@@ -172,16 +206,19 @@ Copy checked_copy(Call& call, Copy wanted, cudaMemcpyKind kind) {
 }
 
 void submit_copy(Call& call, Stream& stream, Copy copy, Async async) {
-  const HostWaits waits = waiting_for(copy, async);
-  if (!copy.extent.empty()) submit(call, stream, std::move(copy), waits);
+  if (copy.extent.empty()) return;
+  const HostWaits waits = waiting_for(call, copy, async);
+  const std::set<int> devices = async ? std::set<int>{} : devices_held_by(copy, stream);
+  if (!devices.empty()) return submit_alone(call, stream, std::move(copy), waits, devices);
+  submit(call, stream, std::move(copy), waits);
 }
 
 void submit_fill(Call& call, Fill wanted, Async async) {
   const auto stream = call.stream(async.value_or(nullptr));
   if (wanted.extent.empty()) return;
   wanted.to = check_device_region(call, wanted.to, wanted.extent);
-  const HostWaits waits = !async && is_on_host(wanted.to) ? HostWaits::until_done : HostWaits::no;
-  submit(call, *stream, std::move(wanted), waits);
+  const bool waits = !async && (is_on_host(wanted.to) || always_waits(call, wanted.to));
+  submit(call, *stream, std::move(wanted), waits ? HostWaits::until_done : HostWaits::no);
 }
 
 Copy checked_copy(Call& call, const cudaMemcpy3DParms& wanted) {

@@ -53,12 +53,13 @@ void set_flags(Call& call, Device& device, unsigned flags) {
 void cudaSetDeviceFlags(Call& call, unsigned flags) { set_flags(call, call.device_at(this_thread().device), flags); }
 
 void cudaGetDeviceFlags(Call& call, unsigned* flags) {
-  call.deref(flags, "flags") = call.device_at(this_thread().device).flags | cudaDeviceMapHost;
+  call.deref(flags, "flags") = current_flags(call) | cudaDeviceMapHost;
 }
 
 void cudaInitDevice(Call& call, int ordinal, unsigned device_flags, unsigned flags) {
   Device& device = call.device_at(ordinal);
   if ((flags & cudaInitDeviceFlagsAreValid) != 0) set_flags(call, device, device_flags);
+  hold_for_runtime(primary_context(call, ordinal));
 }
 
 void cudaDeviceSynchronize(Call& call) {
@@ -68,6 +69,8 @@ void cudaDeviceSynchronize(Call& call) {
 
 void cudaDeviceReset(Call& call) {
   if (!call.device_at(this_thread().device).fault) call.device();
+  // A context that the program has created keeps all that it owns, and the primary one is left alone.
+  if (current_context() != nullptr && !current_context()->is_primary) return;
   clear_context(call, primary_context(call, this_thread().device));
 }
 
@@ -185,6 +188,8 @@ void cudaDeviceGetP2PAttribute(Call& call, int* value, cudaDeviceP2PAttr attribu
   const bool linked = can_access(call.device_at(device), call.device_at(peer));
   if (device == peer)
     call.fail(cudaErrorInvalidDevice, FailedCall{.argument = "dstDevice", .value = peer, .is_probe = true});
+  constexpr int kLastAttribute = 5;  // Added in CUDA 13.
+  call.require(attribute >= cudaDevP2PAttrPerformanceRank && attribute <= kLastAttribute, "attr", attribute);
   call.deref(value, "value") = attribute == cudaDevP2PAttrAccessSupported && linked ? 1 : 0;
 }
 

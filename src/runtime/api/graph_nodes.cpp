@@ -15,7 +15,7 @@ using Problem = findings::BadGraphCall::Problem;
 void replace_action(Call& call, Node& node, Action action) {
   if (action.type() != node.action.type()) fail_for_graph(call, cudaErrorInvalidValue, Problem::wrong_node_type, &node);
   if (action.memory || action.condition) fail_for_graph(call, cudaErrorNotSupported, Problem::wrong_node_type, &node);
-  if (const auto* old = node.action.work ? std::get_if<KernelLaunch>(&*node.action.work) : nullptr) {
+  if (const auto* old = work_as<KernelLaunch>(node.action)) {
     // Its attributes stay.
     auto& launch = std::get<KernelLaunch>(*action.work);
     launch.cooperative = old->cooperative;
@@ -29,6 +29,12 @@ void replace_action(Call& call, Node& node, Action action) {
   const cudaGraphExecUpdateResult result = update(*node.action.inner.front(), *action.inner.front()).result;
   destroy_graph(call, *action.inner.front());
   if (result != cudaGraphExecUpdateSuccess) fail_for_graph(call, cudaErrorInvalidValue, Problem::update_refused, &node);
+}
+
+/// CUDA Runtime API, cudaGraphExecMemcpyNodeSetParams.
+bool is_fixed_copy(const Action& action) {
+  const auto* copy = work_as<Copy>(action);
+  return copy != nullptr && (copy->extent.empty() || copy->extent.height > 1 || copy->extent.depth > 1);
 }
 
 /// The three calls that take the parameters of one kind of node.
@@ -53,7 +59,8 @@ struct Calls<MakeAction> {
                                 Parameters... parameters) {
     Node& own = find_node(call, find_executable(call, executable), node);
     Action action = MakeAction(call, parameters...);
-    if (changes_memory_kind(own.action, action))
+    if (judge_change(own.action, action) != cudaGraphExecUpdateSuccess || is_fixed_copy(own.action) ||
+        is_fixed_copy(action))
       fail_for_graph(call, cudaErrorInvalidValue, Problem::copy_changed, &own);
     replace_action(call, own, std::move(action));
   }

@@ -177,6 +177,7 @@ void cudaGraphInstantiateWithParams(Call& call, cudaGraphExec_t* executable, cud
                                     cudaGraphInstantiateParams* parameters) {
   cudaGraphInstantiateParams& wanted = call.deref(parameters, "instantiateParams");
   cudaGraphExec_t& result = call.deref(executable, "pGraphExec");
+  if ((wanted.flags & cudaGraphInstantiateFlagUpload) != 0) call.stream(wanted.uploadStream);
   result = as_pointer<cudaGraphExec_t>(instantiate(call, find_graph(call, graph), wanted).handle);
 }
 
@@ -200,6 +201,7 @@ void cudaGraphExecDestroy(Call& call, cudaGraphExec_t handle) {
 void cudaGraphExecUpdate(Call& call, cudaGraphExec_t executable, cudaGraph_t graph,
                          cudaGraphExecUpdateResultInfo* info) {
   cudaGraphExecUpdateResultInfo& result = call.deref(info, "resultInfo");
+  result = {cudaGraphExecUpdateError};
   result = update(*find_executable(call, executable).plan->graph, find_graph(call, graph));
   if (result.result != cudaGraphExecUpdateSuccess) Call::fail_as_reported(cudaErrorGraphExecUpdateFailure);
 }
@@ -217,15 +219,19 @@ void cudaGraphUpload(Call& call, cudaGraphExec_t executable, cudaStream_t stream
   plan.is_uploaded = true;
 }
 
-void cudaGraphNodeSetEnabled(Call& call, cudaGraphExec_t executable, cudaGraphNode_t handle, unsigned is_enabled) {
+Node& find_switchable(Call& call, cudaGraphExec_t executable, cudaGraphNode_t handle) {
   Node& node = find_node(call, find_executable(call, executable), handle);
   if (node.action.type() > cudaGraphNodeTypeMemset)
     fail_for_graph(call, cudaErrorInvalidValue, Problem::wrong_node_type, &node);
-  node.is_enabled = is_enabled != 0;
+  return node;
+}
+
+void cudaGraphNodeSetEnabled(Call& call, cudaGraphExec_t executable, cudaGraphNode_t node, unsigned is_enabled) {
+  find_switchable(call, executable, node).is_enabled = is_enabled != 0;
 }
 
 void cudaGraphNodeGetEnabled(Call& call, cudaGraphExec_t executable, cudaGraphNode_t node, unsigned* is_enabled) {
-  call.deref(is_enabled, "isEnabled") = find_node(call, find_executable(call, executable), node).is_enabled ? 1 : 0;
+  call.deref(is_enabled, "isEnabled") = find_switchable(call, executable, node).is_enabled ? 1 : 0;
 }
 
 }  // namespace

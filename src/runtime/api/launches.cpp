@@ -72,11 +72,13 @@ KernelLaunch shape_of(Call& call, const cudaLaunchConfig_t* config) {
 
 void launch_with_attributes(Call& call, const cudaLaunchConfig_t* config, const void* kernel,
                             const std::byte* const* arguments) {
-  constexpr int kLaunchCompletionEvent = 12;  // Added in CUDA 12.3.
+  constexpr int kLaunchCompletionEvent = 12, kDeviceUpdatable = 13;  // Added in CUDA 12.3 and 12.4.
   for (const cudaLaunchAttribute& attribute : attributes_of(call, config)) {
     if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
         static_cast<int>(attribute.id) == kLaunchCompletionEvent)
       call.fail_unsupported(findings::UnsupportedUse::What::feature, "events that a launch records");
+    if (static_cast<int>(attribute.id) == kDeviceUpdatable && attribute.val.cooperative != 0)
+      call.fail_unsupported(findings::UnsupportedUse::What::feature, "nodes that kernels update");
   }
   launch(call, kernel, shape_of(call, config), config->stream, arguments);
 }

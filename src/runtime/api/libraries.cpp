@@ -87,13 +87,17 @@ void* load(Call& call, std::string bytes) {
 }
 
 // The options only tune a compiler, or say where its log goes.
-void cudaLibraryLoadData(Call& call, void** library, const char* code) {
+void cudaLibraryLoadData(Call& call, void** library, const char* code, const int* options, void** values,
+                         unsigned count) {
   void*& result = call.deref(library, "library");
+  answer_compiler_options(call, count, options, values);
   result = load(call, std::string(fatbin::loose_code_at(&call.deref(code, "code"))));
 }
 
-void cudaLibraryLoadFromFile(Call& call, void** library, const char* path) {
+void cudaLibraryLoadFromFile(Call& call, void** library, const char* path, const int* options, void** values,
+                             unsigned count) {
   void*& result = call.deref(library, "library");
+  answer_compiler_options(call, count, options, values);
   result = load(call, read_code_file(call, path));
 }
 
@@ -106,6 +110,8 @@ void unload(Call& call, Library& library) {
 
 void cudaLibraryUnload(Call& call, void* handle) {
   Library& library = find_library(call, handle);
+  if (call.name() == "cuModuleUnload" && library.context == 0)
+    fail_for_driver_rule(call, cudaErrorNotPermitted, "module_of_library");
   wait(call, &call.device());
   unload(call, library);
 }
@@ -141,6 +147,24 @@ void get_variable(Call& call, void** pointer, size_t* bytes, void* handle, const
 }
 
 }  // namespace
+
+void answer_compiler_options(Call& call, unsigned count, const int* options, void** values) {
+  constexpr int kWallTime = 2, kInfoLog = 3, kErrorLog = 5;  // The option after a log is its size.
+  if (count == 0) return;
+  call.deref(options, "options");
+  call.deref(values, "optionValues");
+  const auto value_of = [&](int option) {
+    const auto index = std::find(options, options + count, option) - options;
+    return index < count ? &values[index] : nullptr;
+  };
+  for (const int option : {kInfoLog, kErrorLog}) {
+    void** const log = value_of(option);
+    void** const size = value_of(option + 1);
+    const bool has_room = size != nullptr && static_cast<uint32_t>(address_of(std::exchange(*size, nullptr))) != 0;
+    if (has_room && log != nullptr && *log != nullptr) *static_cast<char*>(*log) = '\0';
+  }
+  if (void** const time = value_of(kWallTime)) *time = nullptr;
+}
 
 std::string read_code_file(Call& call, const char* path) {
   std::error_code unreadable;

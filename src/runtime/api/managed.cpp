@@ -1,6 +1,7 @@
 // Hints about managed memory, which has only one place to be here.
 #include <bit>
 
+#include "runtime/api/batches.h"
 #include "runtime/api/entry.h"
 #include "runtime/machine.h"
 #include "runtime/memory/managed_hints.h"
@@ -52,12 +53,16 @@ cudaMemLocation location_of(int device) {
   return {device == cudaCpuDeviceId ? static_cast<cudaMemLocationType>(kHost) : cudaMemLocationTypeDevice, device};
 }
 
+/// A hint does nothing here, but it has a place in its stream: in the legacy stream, it orders the blocking ones.
+void submit_hint(Call& call, Stream& stream) { submit(call, stream, EventRecord{std::make_shared<Event>()}); }
+
 void cudaMemPrefetchAsync(Call& call, const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
                           cudaStream_t stream) {
   with_paging(call, call.stream(stream)->device);
   call.require(flags == 0, "flags", flags);
   const Location place = checked(call, location);
   hints_for(call, pointer, bytes).change(address_of(pointer), bytes, [&](Hints& hints) { hints.prefetched = place; });
+  submit_hint(call, *call.stream(stream));
 }
 
 void prefetch_to_ordinal(Call& call, const void* pointer, size_t bytes, int device, cudaStream_t stream) {
@@ -67,7 +72,7 @@ void prefetch_to_ordinal(Call& call, const void* pointer, size_t bytes, int devi
 /// Discarded memory may keep its values, and here it does.
 void cudaMemDiscardBatchAsync(Call& call, void* const* pointers, const size_t* sizes, size_t count, uint64_t flags,
                               cudaStream_t stream) {
-  with_paging(call, call.stream(stream)->device);
+  with_paging(call, stream_for_batch(call, stream)->device);
   call.require_at_most(0, "flags", flags);
   call.require(count != 0, "count", 0);
   call.deref(pointers, "dptrs");
@@ -80,18 +85,15 @@ void cudaMemPrefetchBatchAsync(Call& call, void* const* pointers, const size_t* 
                                uint64_t flags, cudaStream_t stream) {
   cudaMemDiscardBatchAsync(call, pointers, sizes, count, flags, stream);
   call.deref(locations, "prefetchLocs");
-  call.require(location_count != 0 && location_count <= count, "numPrefetchLocs", static_cast<int64_t>(location_count));
-  call.require_at_most(0, "prefetchLocIdxs[0]", call.deref(starts, "prefetchLocIdxs"));
-  for (size_t i = 0, current = 0; i < count; ++i) {
-    if (current + 1 < location_count && starts[current + 1] == i) ++current;
-    cudaMemPrefetchAsync(call, pointers[i], sizes[i], locations[current], 0, stream);
-  }
+  const auto chosen = settings_by_operation(call, count, starts, location_count, "prefetchLocIdxs", "numPrefetchLocs");
+  for (size_t i = 0; i < count; ++i) cudaMemPrefetchAsync(call, pointers[i], sizes[i], locations[chosen[i]], 0, stream);
 }
 
 void cudaMemAdvise(Call& call, const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location) {
   call.require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy, "advice", advice);
   const bool names_place = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
   const Location place = names_place ? checked(call, location) : Location{};
+  if (advice >= cudaMemAdviseSetAccessedBy) call.require(place.first != kHostNode, "location.type", location.type);
   const bool sets = advice == cudaMemAdviseSetReadMostly || advice == cudaMemAdviseSetAccessedBy;
   hints_for(call, pointer, bytes).change(address_of(pointer), bytes, [&](Hints& hints) {
     if (advice <= cudaMemAdviseUnsetReadMostly) {
@@ -153,7 +155,13 @@ void cudaStreamAttachMemAsync(Call& call, cudaStream_t handle, const void* point
   const auto stream = call.stream(handle);
   call.require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle, "flags",
                flags);
+  call.require(flags != cudaMemAttachSingle || stream->kind != Stream::Kind::legacy,
+               "stream (with cudaMemAttachSingle)", static_cast<int64_t>(address_of(handle)));
   hints_for(call, pointer, std::max<size_t>(bytes, 1));
+  const auto is_all_of = [&](const auto& allocation) { return allocation && allocation->size() == bytes; };
+  call.require(bytes == 0 || is_all_of(find_whole(call.runtime(), address_of(pointer))),
+               "length (0, or the allocation's size)", static_cast<int64_t>(bytes));
+  submit_hint(call, *stream);
   call.runtime().schedule->races.exclusion.attach(address_of(pointer), flags, stream);
 }
 

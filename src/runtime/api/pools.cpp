@@ -63,7 +63,7 @@ const std::shared_ptr<Pool>& current_pool(Call& call, Place place) {
 void set_current_pool(Call& call, Place place, cudaMemPool_t handle) {
   const auto pool = call.pool(handle);
   call.require(pool->kind == place.kind, "memPool", static_cast<int64_t>(pool->handle));
-  call.require_on_device(*pool, place.device.ordinal());
+  call.require_on_device(*pool, place.device.ordinal(), cudaErrorInvalidValue);
   place.device.current_pools[place.kind] = pool;
 }
 
@@ -112,8 +112,9 @@ void cudaMemSetMemPool(Call& call, const cudaMemLocation* location, int type, cu
 void cudaMemPoolCreate(Call& call, cudaMemPool_t* handle, const PoolProperties* properties) {
   const PoolProperties& wanted = call.deref(properties, "poolProps");
   cudaMemPool_t& result = call.deref(handle, "memPool");
-  constexpr int kAllHandleTypes = 0xf;
-  call.require((wanted.handle_types & ~kAllHandleTypes) == 0, "handleTypes", wanted.handle_types);
+  constexpr int kAllHandleTypes = 0xf, kAnyHostNode = 2;
+  const int shareable = static_cast<int>(wanted.location.type) != kAnyHostNode ? kAllHandleTypes : 0;
+  call.require((wanted.handle_types & ~shareable) == 0, "handleTypes", wanted.handle_types);
   Pool& pool = *create_pool(call, place_of(call, wanted.location, wanted.type));
   if (wanted.max_bytes != 0) pool.max_bytes = std::max(wanted.max_bytes, align_up(wanted.max_bytes, Reserve::kUnit));
   result = as_pointer<cudaMemPool_t>(pool.handle);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/api/entry.h"
+#include "runtime/contexts.h"
 #include "runtime/memory/arrays.h"
 
 namespace warpsan::runtime {
@@ -42,13 +43,12 @@ const DescribedObject& described(Call& call, Handle handle, Kind kind) {
 void cudaCreateTextureObject(Call& call, Handle* handle, const cudaResourceDesc* resource,
                              const cudaTextureDesc* sampling, const cudaResourceViewDesc* view) {
   Handle& result = call.deref(handle, "pTexObject");
-  result = texture::objects().add(
-      make_texture(call, call.deref(resource, "pResDesc"), call.deref(sampling, "pTexDesc"), view));
+  result = add_object(make_texture(call, call.deref(resource, "pResDesc"), call.deref(sampling, "pTexDesc"), view));
 }
 
 void cudaCreateSurfaceObject(Call& call, Handle* handle, const cudaResourceDesc* resource) {
   Handle& result = call.deref(handle, "pSurfObject");
-  result = texture::objects().add(make_surface(call, call.deref(resource, "pResDesc")));
+  result = add_object(make_surface(call, call.deref(resource, "pResDesc")));
 }
 
 /// A GPU lets any handle pass here, and it soon gives a stale one to another object.
@@ -56,6 +56,7 @@ template <Kind kKind>
 void destroy(Call& call, Handle handle) {
   if (handle != 0 && find_object(call, handle, kKind, cudaSuccess) != nullptr) {
     texture::objects().destroy(handle, call.origin());
+    note_destroyed(handle);
   }
 }
 

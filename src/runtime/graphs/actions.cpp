@@ -108,6 +108,11 @@ Action wait_action(Call& call, cudaEvent_t event) { return on_current_device(cal
 Action allocation_action(Call& call, cudaMemAllocNodeParams* parameters) {
   cudaMemAllocNodeParams& wanted = call.deref(parameters, "nodeParams");
   call.require(wanted.bytesize != 0, "bytesize", 0);
+  call.require_at_most(cudaMemHandleTypeNone, "poolProps.handleTypes", wanted.poolProps.handleTypes);
+  const cudaMemLocationType where = wanted.poolProps.location.type;
+  call.require(where != cudaMemLocationTypeInvalid, "poolProps.location.type", where);
+  if (where != cudaMemLocationTypeDevice)
+    call.fail_unsupported(UnsupportedUse::What::feature, "allocation nodes for the host's memory");
   Device& device = call.device_at(wanted.poolProps.location.id);
   const auto allocation = allocate(call, device, findings::ObjectKind::device, wanted.bytesize);
   if (wanted.accessDescCount != 0) call.deref(wanted.accessDescs, "accessDescs");

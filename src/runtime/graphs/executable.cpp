@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/memory/pointers.h"
 #include "runtime/memory/regions.h"
 
 namespace warpsan::runtime {
@@ -103,15 +104,18 @@ class Planner {
   std::vector<size_t> tails_;  ///< The last step of each chain.
 };
 
+bool launches_kernels(const Action& action) {
+  const auto* launch = work_as<KernelLaunch>(action);
+  return launch != nullptr && std::ranges::any_of(launch->function->runtime_calls, [](std::string_view name) {
+           return name.starts_with("LaunchDevice");
+         });
+}
+
 /// CUDA Programming Guide, "Device Graph Requirements".
 bool is_unfit_for_device(const Action& action) {
   const cudaGraphNodeType type = action.type();
-  if (type == cudaGraphNodeTypeKernel) {
-    if (std::holds_alternative<LibraryWork>(*action.work)) return false;
-    const auto& calls = std::get<KernelLaunch>(*action.work).function->runtime_calls;
-    return std::ranges::any_of(calls, [](std::string_view name) { return name.starts_with("LaunchDevice"); });
-  }
-  if (const auto* copy = action.work ? std::get_if<Copy>(&*action.work) : nullptr) {
+  if (type == cudaGraphNodeTypeKernel) return launches_kernels(action);
+  if (const auto* copy = work_as<Copy>(action)) {
     return !copy->to.allocation || !copy->from.allocation;
   }
   return action.work && type != cudaGraphNodeTypeMemset;
@@ -156,6 +160,35 @@ void require_instantiable(Call& call, const Graph& graph, cudaGraphInstantiatePa
   }
 }
 
+bool keeps_its_kind(const Region& before, const Region& after) {
+  const auto device_of = [](const Region& region) {
+    return region.allocation && !is_host_memory(region.allocation->object.kind) ? region.allocation->object.device : -1;
+  };
+  return device_of(before) == device_of(after) && (before.array != 0) == (after.array != 0);
+}
+
+bool can_become(const Copy& before, const Copy& after) {
+  return direction_of(before) == direction_of(after) && keeps_its_kind(before.to, after.to) &&
+         keeps_its_kind(before.from, after.from);
+}
+
+bool can_become(const Fill& before, const Fill& after) {
+  const auto shape = [](const Fill& fill) { return std::tuple(fill.extent.width, fill.element_bytes, fill.to.pitch); };
+  return keeps_its_kind(before.to, after.to) && before.extent.height == after.extent.height &&
+         (before.extent.height == 1 || shape(before) == shape(after));
+}
+
+template <typename T>
+bool changes_too_much(const Action& before, const Action& after) {
+  const T *first = work_as<T>(before), *second = work_as<T>(after);
+  return first != nullptr && second != nullptr && !can_become(*first, *second);
+}
+
+bool is_cooperative(const Action& action) {
+  const auto* launch = work_as<KernelLaunch>(action);
+  return launch != nullptr && launch->cooperative;
+}
+
 cudaGraphExecUpdateResultInfo compare(const Graph& own, const Graph& graph) {
   if (own.nodes.size() != graph.nodes.size()) return {cudaGraphExecUpdateErrorTopologyChanged};
   auto positions = positions_in(own);
@@ -169,12 +202,21 @@ cudaGraphExecUpdateResultInfo compare(const Graph& own, const Graph& graph) {
     const Node& before = *own.nodes[i];
     const Node& after = *graph.nodes[i];
     auto* const handle = as_pointer<cudaGraphNode_t>(after.handle);
-    if (dependencies_of(before) != dependencies_of(after)) return {cudaGraphExecUpdateErrorTopologyChanged, handle};
+    if (const std::set<size_t> expected = dependencies_of(before); expected != dependencies_of(after)) {
+      const auto is_new = [&](const Node* dependency) { return !expected.contains(positions.at(dependency)); };
+      const auto from = std::ranges::find_if(after.dependencies, is_new);
+      const bool is_replaced = expected.size() == after.dependencies.size();
+      return {cudaGraphExecUpdateErrorTopologyChanged, handle,
+              as_pointer<cudaGraphNode_t>(is_replaced ? (*from)->handle : 0)};
+    }
     if (before.action.type() != after.action.type()) return {cudaGraphExecUpdateErrorNodeTypeChanged, handle};
+    if (const auto result = judge_change(before.action, after.action); result != cudaGraphExecUpdateSuccess)
+      return {result, handle};
+    if (is_cooperative(before.action) != is_cooperative(after.action))
+      return {cudaGraphExecUpdateErrorAttributesChanged, handle};
     const bool is_other_condition =
         after.action.condition && after.action.condition->type != before.action.condition->type;
-    if (changes_memory_kind(before.action, after.action) || is_other_condition ||
-        before.action.inner.size() != after.action.inner.size()) {
+    if (is_other_condition || before.action.inner.size() != after.action.inner.size()) {
       return {cudaGraphExecUpdateErrorParametersChanged, handle};
     }
     for (size_t k = 0; k < after.action.inner.size(); ++k) {
@@ -238,11 +280,13 @@ Executable& instantiate(Call& call, Graph& graph, cudaGraphInstantiateParams& pa
   return executable;
 }
 
-bool changes_memory_kind(const Action& before, const Action& after) {
-  if (!before.work || !after.work) return false;
-  const auto* first = std::get_if<Copy>(&*before.work);
-  const auto* second = std::get_if<Copy>(&*after.work);
-  return first != nullptr && second != nullptr && direction_of(*first) != direction_of(*second);
+cudaGraphExecUpdateResult judge_change(const Action& before, const Action& after) {
+  if (before.type() == cudaGraphNodeTypeKernel &&
+      (before.device != after.device || (launches_kernels(after) && !launches_kernels(before)))) {
+    return cudaGraphExecUpdateErrorUnsupportedFunctionChange;
+  }
+  const bool is_refused = changes_too_much<Copy>(before, after) || changes_too_much<Fill>(before, after);
+  return is_refused ? cudaGraphExecUpdateErrorParametersChanged : cudaGraphExecUpdateSuccess;
 }
 
 cudaGraphExecUpdateResultInfo update(Graph& own, const Graph& graph) {

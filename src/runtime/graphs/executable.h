@@ -41,8 +41,14 @@ Node& find_node(Call& call, Executable& executable, cudaGraphNode_t handle);
 
 /// Sets the outcome in `parameters`, also when it fails the call.
 Executable& instantiate(Call& call, Graph& graph, cudaGraphInstantiateParams& parameters);
-/// Whether a copy's sides are in other kinds of memory than before, which no executable takes.
-bool changes_memory_kind(const Action& before, const Action& after);
+/// Whether an executable's node may take other work of its type. CUDA Runtime API, cudaGraphExecUpdate.
+cudaGraphExecUpdateResult judge_change(const Action& before, const Action& after);
+
+/// Null for a node of another type.
+template <typename T>
+const T* work_as(const Action& action) {
+  return action.work ? std::get_if<T>(&*action.work) : nullptr;
+}
 
 /// Gives the nodes of `own` the actions of those in `graph`, if the two have the same shape.
 cudaGraphExecUpdateResultInfo update(Graph& own, const Graph& graph);

@@ -19,6 +19,8 @@ void unload_binary(Runtime& runtime, const Binary& binary, const findings::Origi
 
 // Of code that the program loads as it runs.
 
+/// Fills in the results among a compiler's options. As no compiler runs, its logs are empty and it takes no time.
+void answer_compiler_options(Call& call, unsigned count, const int* options, void** values);
 std::string read_code_file(Call& call, const char* path);
 /// The handle of the context that its module is in; 0 for a kernel that runs in any.
 uint64_t context_of_kernel(Call& call, const void* kernel);

@@ -121,6 +121,7 @@ void trim_pools(Runtime& runtime) {
 uint64_t changed_access(Call& call, uint64_t access, std::span<const cudaMemAccessDesc> changes) {
   for (const auto& [location, flags] : changes) {
     call.require(flags == cudaMemAccessFlagsProtNone || flags == cudaMemAccessFlagsProtReadWrite, "flags", flags);
+    call.require(location.type != cudaMemLocationTypeInvalid, "location.type", location.type);
     if (location.type != cudaMemLocationTypeDevice) continue;
     const uint64_t bit = uint64_t{1} << call.device_at(location.id).ordinal();
     access = flags == cudaMemAccessFlagsProtNone ? access & ~bit : access | bit;

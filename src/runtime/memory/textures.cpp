@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/contexts.h"
 #include "runtime/memory/arrays.h"
 #include "runtime/memory/regions.h"
 #include "texture/channels.h"
@@ -200,6 +201,12 @@ std::shared_ptr<DescribedObject> make_surface(Call& call, const cudaResourceDesc
   auto object = make_object(call, resource, contents_of(call, resource).image);
   object->is_surface = true;
   return object;
+}
+
+uint64_t add_object(std::shared_ptr<DescribedObject> object) {
+  const uint64_t handle = texture::objects().add(std::move(object));
+  note_created(handle);
+  return handle;
 }
 
 uint64_t widest_buffer(Format format) {

@@ -25,6 +25,9 @@ std::shared_ptr<DescribedObject> make_texture(Call& call, const cudaResourceDesc
                                               const cudaTextureDesc& sampling, const cudaResourceViewDesc* view);
 std::shared_ptr<DescribedObject> make_surface(Call& call, const cudaResourceDesc& resource);
 
+/// Gives it a handle, in the current context.
+uint64_t add_object(std::shared_ptr<DescribedObject> object);
+
 /// In texels.
 uint64_t widest_buffer(texture::Format format);
 

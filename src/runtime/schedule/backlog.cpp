@@ -47,6 +47,8 @@ bool is_part_of(Awaited awaited, const Job& job) {
 
 void Backlog::Blockage::add(const Stream& stream) {
   streams_.insert(&stream);
+  devices_.insert(stream.device);
+  if (stream.kind == Stream::Kind::before_all) closed_devices_.insert(stream.device);
   if (stream.kind == Stream::Kind::legacy) legacy_devices_.insert(stream.device);
   if (stream.is_blocking()) blocking_devices_.insert(stream.device);
 }
@@ -55,6 +57,7 @@ bool Backlog::Blockage::holds_up(const Job& job) const {
   if (streams_.empty()) return false;
   const Stream& stream = *job.stream;
   if (std::holds_alternative<EventWait>(job.work) && job.milestone && !job.milestone->reached) return true;
+  if ((stream.kind == Stream::Kind::after_all ? devices_ : closed_devices_).contains(stream.device)) return true;
   if (stream.kind == Stream::Kind::legacy && blocking_devices_.contains(stream.device)) return true;
   return streams_.contains(&stream) || (stream.is_blocking() && legacy_devices_.contains(stream.device));
 }

@@ -48,7 +48,7 @@ class Backlog {
 
    private:
     std::set<const Stream*> streams_;
-    std::set<int> legacy_devices_, blocking_devices_;
+    std::set<int> devices_, legacy_devices_, blocking_devices_, closed_devices_;
   };
 
   void hold(Call& call, Job job);

@@ -15,8 +15,10 @@ bool must_follow(const Job& later, const Job& earlier) {
   const Stream &own = *later.stream, &other = *earlier.stream;
   if (&own == &other) return true;
   if (later.milestone && later.milestone == earlier.milestone) return std::holds_alternative<EventRecord>(earlier.work);
-  return own.device == other.device && ((own.kind == Stream::Kind::legacy && other.is_blocking()) ||
-                                        (other.kind == Stream::Kind::legacy && own.is_blocking()));
+  if (own.device != other.device) return false;
+  return own.kind == Stream::Kind::after_all || other.kind == Stream::Kind::before_all ||
+         (own.kind == Stream::Kind::legacy && other.is_blocking()) ||
+         (other.kind == Stream::Kind::legacy && own.is_blocking());
 }
 
 }  // namespace

@@ -55,6 +55,13 @@ StreamInfo::Kind kind_of(const Stream& stream) {
   return stream.is_blocking() ? StreamInfo::Kind::blocking : StreamInfo::Kind::non_blocking;
 }
 
+Order::Kind kind_in_order(const Stream& stream) {
+  if (stream.kind == Stream::Kind::legacy) return Order::Kind::legacy;
+  if (stream.kind == Stream::Kind::after_all) return Order::Kind::after_all;
+  if (stream.kind == Stream::Kind::before_all) return Order::Kind::before_all;
+  return stream.is_blocking() ? Order::Kind::blocking : Order::Kind::non_blocking;
+}
+
 Footprint footprint_of(const Region& region, const Extent& extent) {
   Footprint footprint;
   for (uint64_t slice = 0; slice < extent.depth && !extent.empty(); ++slice) {
@@ -103,9 +110,7 @@ bool RaceCheck::expects_rivals(const Call& call, Stream& stream) {
 
 StreamId RaceCheck::id_of(Stream& stream) {
   if (stream.place_in_order) return *stream.place_in_order;
-  const Order::Kind created_kind = stream.is_blocking() ? Order::Kind::blocking : Order::Kind::non_blocking;
-  const StreamId id =
-      order_.open(stream.device, stream.kind == Stream::Kind::legacy ? Order::Kind::legacy : created_kind);
+  const StreamId id = order_.open(stream.device, kind_in_order(stream));
   const auto lease = std::make_shared<Lease>(order_, id);
   stream.place_in_order = {lease, &lease->id};
   if (id >= streams_.size()) streams_.resize(id + 1);

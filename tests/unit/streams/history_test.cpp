@@ -83,6 +83,25 @@ TEST_F(Streams, AClosedStreamGivesUpItsIdOnlyOnceItIsWaitedFor) {
   EXPECT_EQ(order.open(0, Kind::blocking), first);
 }
 
+TEST_F(Streams, AnEventAfterAllWorkDoesNotOrderTheStreamsThatItGathers) {
+  races_of(first, Use::write, {0, 4});
+  order.close(first);
+  const Clock point = order.record(order.open(0, Kind::after_all));
+  EXPECT_EQ(races_of(second, Use::read, {0, 4}), 1);
+  const StreamId elsewhere = order.open(1, Kind::non_blocking);
+  order.wait_for(elsewhere, point);
+  EXPECT_EQ(races_of(elsewhere, Use::read, {0, 4}), 0);
+}
+
+TEST_F(Streams, AWaitBeforeAllWorkHoldsForTheLaterStreamsOfOneDevice) {
+  races_of(first, Use::write, {0, 4});
+  order.wait_for(order.open(0, Kind::before_all), order.record(first));
+  races_of(first, Use::write, {4, 8});
+  EXPECT_EQ(races_of(order.open(0, Kind::non_blocking), Use::read, {0, 4}), 0);
+  EXPECT_EQ(races_of(order.open(1, Kind::non_blocking), Use::read, {0, 4}), 1);
+  EXPECT_EQ(races_of(second, Use::read, {4, 8}), 1);
+}
+
 TEST_F(Streams, ForgettingMemoryLeavesItsNeighbours) {
   races_of(first, Use::write, {0, 8});
   history.forget({0, 4});
