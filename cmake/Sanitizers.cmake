@@ -16,3 +16,6 @@ add_link_options($<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:-shared
 string(SUBSTRING ${WARPSAN_SANITIZE} 0 1 initial)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${initial}san-x86_64.so
                 OUTPUT_VARIABLE WARPSAN_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(WARPSAN_SANITIZE STREQUAL thread)
+  add_compile_definitions(WARPSAN_THREAD_SANITIZER)
+endif()

@@ -38,7 +38,7 @@ MISTAKES = [
     ("huge_arrival_count", "barrier-divergence", "more than 1,048,575 arrivals"),
     ("mbarrier_in_global_memory", "invalid-address", "outside shared memory"),
     ("misaligned_vector_atomic", "misaligned-access", "the whole vector's size"),
-    ("vector_atomic_in_shared_memory", "invalid-address", "`sum"),
+    ("vector_atomic_in_shared_memory", "invalid-address", "cannot reach shared memory"),
     ("misaligned_discard", "misaligned-access", "not a multiple of 128 bytes"),
     ("source_larger_than_copy", "bad-copy", "larger than the size of the copy"),
     ("misaligned_partial_copy", "misaligned-access", "asynchronous copy is not aligned"),

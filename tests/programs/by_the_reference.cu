@@ -233,6 +233,7 @@ static void events_of_contexts() {
   if (has_wait) OK(cuCtxWaitEvent(current(), event));
   copy<<<1, 1, 0, second>>>(b, a);
   *static_cast<volatile int*>(flag) = 1;
+  cudaEventSynchronize(event);
   cudaStreamSynchronize(second);
   HOLDS(!has_wait || fetch(b) == 5);
 }

@@ -82,7 +82,7 @@ Verdict judge_global(Warp& warp, const LaneAccess& access) {
 
 Verdict judge_shared(const Warp& warp, const LaneAccess& access) {
   const SharedMemory& shared = warp.block->shared;
-  const Region* region = shared.find(static_cast<uint32_t>(access.address), access.space == Space::generic);
+  const Region* region = shared.find(static_cast<uint32_t>(access.address), access.space != Space::shared);
   if (region == nullptr && shared.is_beyond_cluster(access.address))
     return {.problem = Problem::no_such_block, .trap = Trap::launch_failure};
   if (region == nullptr || (access.address ^ region->address) >> 32 != 0) {

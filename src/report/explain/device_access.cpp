@@ -172,6 +172,9 @@ class Explainer {
     const std::string memory = access_.object ? memory_name(access_.object->kind) : "that kind of memory";
     invalid_address(fmt::format("{} {} by an instruction that cannot reach {}", action(), target(), memory));
     out_.on_a_gpu = "the result is undefined; usually the launch fails, and every later CUDA call with it";
+    if (first_.kind == AccessKind::atomic && first_.site.ptx.find(".v") != std::string::npos)
+      return help(
+          "an atomic on a vector, such as a `float4`, works only on global memory. Update each element by itself");
     help(first_.kind == AccessKind::atomic
              ? "atomic functions work only on global and shared memory. A thread's own variables need none"
              : "a pointer to shared or local memory means something only in its own block or thread, and not to "

@@ -112,8 +112,8 @@ TEST(RaceProofs, ALoopCounterWrapsAround) {
 
 TEST(RaceProofs, AnIndexMayReachIntoAnotherAllocation) {
   const std::string store = "mad.wide.u32 %d0, %id, 4, %a; st.global.u32 [%d0], %id;";
-  Trial loaded(store + "ld.global.s32 %r0, [%b]; mad.wide.s32 %d1, %r0, 4, %b; ld.global.u32 %r1, [%d1];");
-  const auto distance = static_cast<int32_t>(static_cast<int64_t>(loaded.a->address - loaded.b->address) / 4);
+  Trial loaded(store + "ld.global.s32 %r0, [%b]; mad.wide.s32 %d1, %r0, 4096, %b; ld.global.u32 %r1, [%d1];");
+  const auto distance = static_cast<int32_t>(static_cast<int64_t>(loaded.a->address - loaded.b->address) / 4096);
   std::memcpy(loaded.b->data, &distance, sizeof distance);
   EXPECT_EQ(loaded.global(loaded.b->address), kRaces);
 }

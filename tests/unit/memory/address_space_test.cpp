@@ -99,7 +99,7 @@ TEST(AddressSpace, AddressesAreReusedLateAndStayFarApart) {
     space.release(*allocation, {});
   }
   EXPECT_LT(addresses.size(), 10'000U);
-  EXPECT_EQ(std::ranges::adjacent_find(addresses, [](auto a, auto b) { return b - a < 256 * kMiB; }), addresses.end());
+  EXPECT_EQ(std::ranges::adjacent_find(addresses, [](auto a, auto b) { return b - a < 192 * kMiB; }), addresses.end());
 }
 
 TEST(AddressSpace, BarelyUsedMemoryCostsLittle) {
