@@ -15,7 +15,12 @@ add_link_options(-fsanitize=${WARPSAN_SANITIZE})
 add_link_options($<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:-shared-libsan>)
 string(SUBSTRING ${WARPSAN_SANITIZE} 0 1 initial)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${initial}san-x86_64.so
-                OUTPUT_VARIABLE WARPSAN_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+                OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+# Other libraries call warpsan's hooks before its constructors run. This one's starts the sanitizer sooner.
+file(CONFIGURE OUTPUT start_sanitizer.cpp CONTENT "int instrumented(int* word) { return *word; }\n")
+add_library(start_sanitizer SHARED ${PROJECT_BINARY_DIR}/start_sanitizer.cpp)
+target_link_options(start_sanitizer PRIVATE -nostartfiles LINKER:-z,initfirst)
+set(WARPSAN_SANITIZER_RUNTIME ${runtime}:${PROJECT_BINARY_DIR}/libstart_sanitizer.so)
 if(WARPSAN_SANITIZE STREQUAL thread)
   add_compile_definitions(WARPSAN_THREAD_SANITIZER)
 endif()

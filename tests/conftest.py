@@ -1,15 +1,35 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, TESTS, nvcc
+from harness import BUILD, SANITIZER, TESTS, nvcc
 
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")
 os.environ["WARPSAN_LOCAL_GPU"] = "ignore"
 
+# A sanitizer's report goes to a file, since many tests expect the program to fail. Signals are left to warpsan.
+SANITIZER_LOGS = BUILD / "sanitizer-logs"
+if SANITIZER:
+    common = f"log_path='{SANITIZER_LOGS}/log':handle_segv=0:handle_sigbus=0:allocator_may_return_null=1"
+    os.environ["ASAN_OPTIONS"] = f"{common}:detect_leaks=0"
+    os.environ["UBSAN_OPTIONS"] = f"{common}:print_stacktrace=1"
+    os.environ["TSAN_OPTIONS"] = f"{common}:die_after_fork=0"
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--update-snapshots", action="store_true", help="rewrite tests/snapshots/ from today's reports")
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if SANITIZER and not hasattr(session.config, "workerinput"):
+        shutil.rmtree(SANITIZER_LOGS, ignore_errors=True)
+        SANITIZER_LOGS.mkdir()
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if not hasattr(session.config, "workerinput") and any(SANITIZER_LOGS.glob("*")):
+        pytest.exit(f"a sanitizer has written reports to {SANITIZER_LOGS}", pytest.ExitCode.TESTS_FAILED)
 
 
 @pytest.fixture

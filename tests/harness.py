@@ -22,6 +22,7 @@ TESTS = Path(__file__).resolve().parent
 BUILD = TESTS.parent / os.environ.get("WARPSAN_TEST_BUILD", "build")
 PROGRAMS = TESTS.parent / "build/programs"
 WARPSAN = BUILD / "warpsan"
+SANITIZER = BUILD.name if BUILD.name in ("asan", "tsan") else None  # what warpsan itself is built under
 TOOLKIT = Path(shutil.which("nvcc") or "").resolve().parent.parent
 FOUND_ERRORS = 66
 FAILED = 125

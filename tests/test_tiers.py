@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import BUILD, FAILED, FOUND_ERRORS, TESTS, nvcc, warpsan
@@ -21,6 +22,22 @@ def test_a_hot_kernel_is_compiled_once_and_still_checked(program, tmp_path):
         versions.append([(file.name, file.stat().st_ino) for file in (tmp_path / "warpsan").iterdir()])
     assert len(versions[0]) == 1
     assert versions[0] == versions[1]
+
+
+def test_parallel_runs_fill_and_mend_one_cache(program, tmp_path):
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "WARPSAN_COMPILE": "always"}
+
+    def cache_after_parallel_runs():
+        with ThreadPoolExecutor(8) as pool:
+            for run in pool.map(lambda _: warpsan(program, program, env=environment), range(8)):
+                assert (run.stdout, set(run.kinds())) == ("ok\n", {"out-of-bounds"}), run.stderr
+        return {file: file.read_bytes() for file in (tmp_path / "warpsan").iterdir()}
+
+    whole = cache_after_parallel_runs()
+    assert whole
+    for file, code in whole.items():
+        file.write_bytes(code[: len(code) // 2])
+    assert cache_after_parallel_runs() == whole
 
 
 def test_compiling_can_be_turned_off(program, tmp_path):

@@ -11,3 +11,5 @@ endif()
 warpsan_component(isa warpsan_ptx)
 target_link_libraries(warpsan_isa PRIVATE warpsan_simd_options)
 warpsan_precompile(warpsan_isa immintrin.h)
+# The names of the meanings must match those in the bitcode of src/codegen.
+target_compile_options(warpsan_isa PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fclang-abi-compat=17>)

@@ -69,7 +69,7 @@ uint32_t scalar(const Video& video, uint32_t a, uint32_t b, uint32_t c) {
   const Selector to{video.d_selector};
   const int64_t result = video.apply(Selector{video.a_selector}.read(a, video.a_signed),
                                      Selector{video.b_selector}.read(b, video.b_signed));
-  return video.accumulates ? c + result : with_field(c, to.index(), to.width(), result);
+  return video.accumulates ? c + static_cast<uint32_t>(result) : with_field(c, to.index(), to.width(), result);
 }
 
 uint32_t scalar_of_two(const Video& video, uint32_t a, uint32_t b) { return scalar(video, a, b, 0); }

@@ -34,7 +34,7 @@ class SharedLog {
   /// An interval with no end in sight is better checked as it goes.
   bool is_full() const { return used_ > kMostEntries; }
   ClassSet classes() const { return classes_; }
-  unsigned narrowest_bytes() const { return sizes_ & -sizes_; }
+  unsigned narrowest_bytes() const { return sizes_ != 0 ? sizes_ & -sizes_ : sizeof(uint32_t); }
   bool has_sync_warp() const { return has_sync_warp_; }
   const Entry* begin() const { return entries_.data(); }
   const Entry* end() const { return entries_.data() + used_; }
