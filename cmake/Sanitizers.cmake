@@ -16,6 +16,7 @@ add_link_options($<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:-shared
 string(SUBSTRING ${WARPSAN_SANITIZE} 0 1 initial)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${initial}san-x86_64.so
                 OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+cmake_path(GET runtime PARENT_PATH CMAKE_BUILD_RPATH)
 # Other libraries call warpsan's hooks before its constructors run. This one's starts the sanitizer sooner.
 file(CONFIGURE OUTPUT start_sanitizer.cpp CONTENT "int instrumented(int* word) { return *word; }\n")
 add_library(start_sanitizer SHARED ${PROJECT_BINARY_DIR}/start_sanitizer.cpp)

@@ -28,8 +28,9 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    if not hasattr(session.config, "workerinput") and any(SANITIZER_LOGS.glob("*")):
-        pytest.exit(f"a sanitizer has written reports to {SANITIZER_LOGS}", pytest.ExitCode.TESTS_FAILED)
+    if any(SANITIZER_LOGS.glob("*")):
+        print(f"\na sanitizer has written reports to {SANITIZER_LOGS}")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture

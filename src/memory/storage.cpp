@@ -114,7 +114,7 @@ void expect_dense_use(std::byte* start, uint64_t bytes) {
   if (bytes < kSmallestMapping) return;
   const auto address = reinterpret_cast<uintptr_t>(start);
   const uint64_t first = nearest_huge_page(address);
-  madvise(start + (first - address), nearest_huge_page(address + bytes) - first, MADV_HUGEPAGE);
+  madvise(start + static_cast<int64_t>(first - address), nearest_huge_page(address + bytes) - first, MADV_HUGEPAGE);
 }
 
 std::byte* Storage::acquire(uint64_t size, bool zeroed, uint64_t colour) {

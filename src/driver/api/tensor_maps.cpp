@@ -64,9 +64,10 @@ TensorMap describe(Call& call, const Tensor& tensor) {
   return map;
 }
 
-CUtensorMap& checked_target(Call& call, CUtensorMap* target) {
+/// The driver asks for less alignment than the header gives CUtensorMap.
+std::byte* checked_target(Call& call, void* target) {
   call.require(address_of(target) % 64 == 0, "tensorMap", static_cast<int64_t>(address_of(target)));
-  return call.deref(target, "tensorMap");
+  return &call.deref(static_cast<std::byte*>(target), "tensorMap");
 }
 
 void store(Call& call, const TensorMap& map, const char* row_argument, CUtensorMap* target) {
@@ -74,8 +75,9 @@ void store(Call& call, const TensorMap& map, const char* row_argument, CUtensorM
                row_argument, map.box[0]);
   call.require_at_most(call.device().profile.limits.shared_per_multiprocessor, "the size of the box in bytes",
                        map.rows() * map.row_bytes());
-  checked_target(call, target) = {};
-  std::memcpy(target, &map, sizeof map);
+  std::byte* bytes = checked_target(call, target);
+  std::memset(bytes, 0, sizeof(CUtensorMap));
+  std::memcpy(bytes, &map, sizeof map);
 }
 
 void encode_tiled(Call& call, CUtensorMap* target, CUtensorMapDataType type, cuuint32_t rank, void* address,
@@ -114,7 +116,7 @@ void encode_im2col(Call& call, CUtensorMap* target, CUtensorMapDataType type, cu
 void replace_address(Call& call, CUtensorMap* target, void* address) {
   const uint64_t checked = checked_address(call, address);
   static_assert(offsetof(TensorMap, address) == 0);
-  std::memcpy(&checked_target(call, target), &checked, sizeof checked);
+  std::memcpy(checked_target(call, target), &checked, sizeof checked);
 }
 
 }  // namespace

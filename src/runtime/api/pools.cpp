@@ -157,17 +157,17 @@ bool is_reuse_policy(cudaMemPoolAttr attribute) {
 
 void cudaMemPoolSetAttribute(Call& call, cudaMemPool_t handle, cudaMemPoolAttr attribute, const int* value) {
   const auto pool = call.pool(handle);
-  const auto& wide = reinterpret_cast<const uint64_t&>(call.deref(value, "value"));
+  const auto* wide = reinterpret_cast<const uint64_t*>(&call.deref(value, "value"));
   Reserve& reserve = pool->reserve;
   if (is_reuse_policy(attribute)) {
     pool->settings[attribute] = *value;
   } else if (attribute == cudaMemPoolAttrReleaseThreshold) {
-    pool->settings[attribute] = wide;
+    pool->settings[attribute] = *wide;
     call.runtime().pools_to_trim.insert(pool);
   } else {
     call.require(attribute == cudaMemPoolAttrUsedMemHigh || attribute == cudaMemPoolAttrReservedMemHigh, "attr",
                  attribute);
-    call.require_at_most(0, "*value", wide);
+    call.require_at_most(0, "*value", *wide);
     if (attribute == cudaMemPoolAttrUsedMemHigh) reserve.most_used = reserve.used;
     if (attribute == cudaMemPoolAttrReservedMemHigh) reserve.most_reserved = reserve.reserved;
   }
@@ -175,7 +175,7 @@ void cudaMemPoolSetAttribute(Call& call, cudaMemPool_t handle, cudaMemPoolAttr a
 
 void cudaMemPoolGetAttribute(Call& call, cudaMemPool_t handle, cudaMemPoolAttr attribute, int* value) {
   const auto pool = call.pool(handle);
-  auto& wide = reinterpret_cast<uint64_t&>(call.deref(value, "value"));
+  auto* wide = reinterpret_cast<uint64_t*>(&call.deref(value, "value"));
   if (is_reuse_policy(attribute)) {
     *value = static_cast<int>(pool->settings.try_emplace(attribute, 1).first->second);
     return;
@@ -185,7 +185,7 @@ void cudaMemPoolGetAttribute(Call& call, cudaMemPool_t handle, cudaMemPoolAttr a
                           reserve.used, reserve.most_used};
   const auto index = static_cast<size_t>(attribute - cudaMemPoolAttrReleaseThreshold);
   call.require(index < values.size(), "attr", attribute);
-  wide = values.at(index);
+  *wide = values.at(index);
 }
 
 }  // namespace

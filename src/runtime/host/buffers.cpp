@@ -67,7 +67,11 @@ struct Chunk {
   uint64_t previous_size;
   uint64_t size_and_flags;
 
-  static const Chunk& at(uint64_t address) { return *reinterpret_cast<const Chunk*>(address); }
+  /// These bytes lie between the blocks, where a sanitizer allows no read.
+  [[gnu::no_sanitize_address]] static Chunk at(uint64_t address) {
+    const auto* words = reinterpret_cast<const uint64_t*>(address);
+    return {words[0], words[1]};
+  }
   uint64_t size() const { return size_and_flags & ~kFlags; }
 };
 
@@ -111,7 +115,7 @@ std::optional<HostBuffer> find_in_heap(uint64_t address, uint64_t wanted) {
 /// malloc gives a large block whole pages of its own.
 std::optional<HostBuffer> find_mapped_block(uint64_t address) {
   if (address % kPage != sizeof(Chunk)) return std::nullopt;
-  const Chunk& chunk = Chunk::at(address - sizeof(Chunk));
+  const Chunk chunk = Chunk::at(address - sizeof(Chunk));
   constexpr uint64_t kSmallestMapped = 128 << 10;
   if (chunk.previous_size != 0 || chunk.size_and_flags % kPage != Chunk::kMapped || chunk.size() < kSmallestMapped) {
     return std::nullopt;

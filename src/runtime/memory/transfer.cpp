@@ -17,6 +17,7 @@ constexpr unsigned kMostThreads = 16;
 
 /// Calls `work(offset, bytes)` for parts of so many bytes, on several threads if that pays. Offsets are whole words.
 void share_out(uint64_t bytes, unsigned workers, const auto& work) {
+  if (bytes == 0) return;
   const unsigned threads = std::min(engine::thread_count(workers), kMostThreads);
   const uint64_t parts = std::min(bytes / kLeastShare, uint64_t{threads});
   if (parts < 2) return work(0, bytes);
