@@ -7,6 +7,7 @@ import re
 import select
 import signal
 import subprocess
+import termios
 import time
 
 import pytest
@@ -450,6 +451,7 @@ def test_terminal_has_completion_history_and_ctrl_c(tmp_path):
         terminal.type("", "Interrupted in endless")
         terminal.type("", PROMPT)
         terminal.enter("p limit", "$3 = -1")
+        assert not termios.tcgetattr(theirs)[3] & termios.ICANON
         os.write(own, b"\x04")
         assert process.wait(PATIENCE) == 0
     os.close(own)

@@ -122,6 +122,8 @@ unsigned char Prompt::complete() {
 }
 
 std::optional<std::string> Prompt::read_from_terminal() {
+  // libedit would show the prompt first, and the terminal would swallow a Ctrl-D that came in between.
+  el_set(editor_.get(), EL_PREP_TERM, 1);
   int count = 0;
   const char* typed = el_gets(editor_.get(), &count);
   if (std::exchange(is_cancelled_, false)) {
