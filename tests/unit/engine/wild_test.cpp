@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compile/code.h"
 #include "rig.h"
 #include "tiers.h"
 
@@ -155,6 +156,10 @@ TEST(Wild, KernelPastALimitIsRefused) {
   memory::AddressSpace memory;
   Program program({std::make_shared<ptx::Module>(".entry k(.param .b8 huge[0x100000004]) {}")}, memory, 0);
   EXPECT_THAT([&] { program.find_kernel("k"); }, ThrowsMessage<ptx::ParseError>(HasSubstr("32,764 bytes")));
+  compile::Code code;
+  code.registers.resize(8'000'000);
+  EXPECT_THAT([&] { code.new_register(compile::Width::narrow); },
+              ThrowsMessage<ptx::ParseError>(HasSubstr("8 million values")));
 }
 
 TEST(Wild, InitialisersMayLinkALongList) {

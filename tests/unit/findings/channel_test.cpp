@@ -1,9 +1,12 @@
 #include "findings/transport/channel.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -95,6 +98,20 @@ TEST_F(ChannelTest, SendsEachStackOnceByModule) {
   const Transcript transcript = inbox.read();
   EXPECT_EQ(transcript.stacks.size(), 2U);
   EXPECT_EQ(transcript.stacks.at(ids[0]).front().module, std::filesystem::canonical("/proc/self/exe"));
+}
+
+TEST(MemoryFile, LetsNothingBeMappedBesideIt) {
+  constexpr size_t kBytes = 1 << 20;
+  const MemoryFile file(kBytes);
+  std::byte* memory = map_memory_file(file.address(), kBytes);
+  const auto is_taken = [](std::byte* page) {
+    unsigned char is_resident = 0;
+    return mincore(page, 1, &is_resident) == 0;
+  };
+  const std::array neighbours = {memory - 8 * kBytes, memory + 8 * kBytes};
+  EXPECT_TRUE(std::ranges::all_of(neighbours, is_taken));
+  unmap_memory_file(memory, kBytes);
+  EXPECT_TRUE(std::ranges::none_of(neighbours, is_taken));
 }
 
 TEST_F(ChannelTest, CountsWhatDoesNotFit) {
