@@ -1,5 +1,7 @@
 import os
+import re
 import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -15,10 +17,28 @@ if SANITIZER:
     os.environ["ASAN_OPTIONS"] = f"{common}:detect_leaks=0"
     os.environ["UBSAN_OPTIONS"] = f"{common}:print_stacktrace=1"
     os.environ["TSAN_OPTIONS"] = f"{common}:die_after_fork=0"
+    # NVRTC finds its other half by its own run path, which the sanitizer's dlopen does not know.
+    os.environ["LD_LIBRARY_PATH"] = f"{sysconfig.get_path('purelib')}/nvidia/cu13/lib"
+
+# What a sanitized build cannot run: each reason, and a pattern for the names of its tests or their fixtures.
+NOT_WHEN_SANITIZED = {
+    "the sanitizer replaces malloc and new": (
+        r"test_correct_use_of_the_api|\[(short_(heap|large)_buffer|pinned_to_free|device_to_delete|freed_while_reg)"
+    ),
+    "the program has a checker of its own": "valgrind|address_sanitizer|-fsanitize=",
+    "nvcc crashes when a sanitizer is preloaded": r" built |test_a_release_build|digests_of_a_real_gpu\[cuda",
+    "the wheel is made from build/": "test_the_wheel",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--update-snapshots", action="store_true", help="rewrite tests/snapshots/ from today's reports")
+
+
+def pytest_runtest_setup(item: pytest.Function) -> None:
+    for reason, names in NOT_WHEN_SANITIZED.items() if SANITIZER else ():
+        if re.search(names, " ".join([item.name, *item.fixturenames, ""])):
+            pytest.skip(reason)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:

@@ -40,3 +40,6 @@ target_link_options(warpsan_preload PRIVATE LINKER:--export-dynamic-symbol=free)
 
 add_executable(warpsan-replay replay/main.cpp)
 set_target_properties(warpsan-replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# It is run as a user's program is, with the sanitizer's runtime preloaded if there is one.
+target_compile_options(warpsan-replay PRIVATE -fno-sanitize=all)
+target_link_options(warpsan-replay PRIVATE -fno-sanitize=all)
