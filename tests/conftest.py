@@ -13,7 +13,7 @@ os.environ["WARPSAN_LOCAL_GPU"] = "ignore"
 # A sanitizer's report goes to a file, since many tests expect the program to fail. Signals are left to warpsan.
 SANITIZER_LOGS = BUILD / "sanitizer-logs"
 if SANITIZER:
-    common = f"log_path='{SANITIZER_LOGS}/log':handle_segv=0:handle_sigbus=0:allocator_may_return_null=1"
+    common = f"log_path='{SANITIZER_LOGS}/log':handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1"
     os.environ["ASAN_OPTIONS"] = f"{common}:detect_leaks=0"
     os.environ["UBSAN_OPTIONS"] = f"{common}:print_stacktrace=1"
     os.environ["TSAN_OPTIONS"] = f"{common}:die_after_fork=0"

@@ -17,6 +17,9 @@
 #include "support/environment.h"
 #include "support/signals.h"
 
+/// glibc's other name for clone. ThreadSanitizer, which the program may be built with, takes each `clone` for a fork.
+extern "C" pid_t clone_unseen(int (*body)(void*), void* stack, int flags, void* argument, ...) asm("__clone");
+
 namespace warpsan::jit {
 namespace {
 
@@ -63,7 +66,8 @@ std::string run_hidden(const std::string& program, std::string_view input) {
   std::vector<std::byte> stack(kStackBytes);
   // The program's signal handlers must not run in the go-between, and a debugger need not know of it.
   const SignalsBlocked blocked;
-  const pid_t process = clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, &job);
+  const pid_t process =
+      clone_unseen(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, &job);
   if (process != -1) waitpid(process, nullptr, __WCLONE);
   if (job.answer == MAP_FAILED) throw std::runtime_error(program + " failed");
   std::string answer(static_cast<const char*>(job.answer), job.answer_bytes);

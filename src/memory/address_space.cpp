@@ -19,6 +19,7 @@
 #include "memory/host_view.h"
 #include "memory/pools.h"
 #include "memory/storage.h"
+#include "memory/thread_sanitizer.h"
 #include "support/align.h"
 #include "support/host_tools.h"
 #include "support/page.h"
@@ -270,6 +271,7 @@ std::shared_ptr<Allocation> AddressSpace::allocate(findings::Object object) {
     state_->quarantine[slot->shape].push_front(slot);
     return nullptr;
   }
+  allow_races(record->data, object.size);
   record->object = std::move(object);
   start_definedness(*record);
   slot->record = record;

@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "memory/thread_sanitizer.h"
 #include "support/align.h"
 
 namespace warpsan::memory {
@@ -37,6 +38,7 @@ uint8_t* Definedness::acquire_shadow() {
   storage_.reset();
   buffer_ = reinterpret_cast<uint8_t*>(storage_.acquire(buffer_bytes_, true, 0));
   if (buffer_ == nullptr) throw std::bad_alloc();
+  allow_races(buffer_, buffer_bytes_);
   return buffer_;
 }
 

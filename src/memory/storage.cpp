@@ -10,6 +10,7 @@
 #include <mutex>
 #include <vector>
 
+#include "memory/thread_sanitizer.h"
 #include "support/align.h"
 #include "support/page.h"
 
@@ -17,7 +18,8 @@ namespace warpsan::memory {
 namespace {
 
 constexpr uint64_t kHugePage = 2 << 20;
-constexpr uint64_t kSmallestMapping = 1 << 20;
+// Where races are allowed on a part of the heap, they would be for its later owners too.
+constexpr uint64_t kSmallestMapping = kHasThreadSanitizer ? 1 : 1 << 20;
 constexpr uint64_t kLargestWithHugePages = 512 << 20;
 // A buffer that is sized for the worst case is used from its start. Beyond this many, that start has small pages.
 constexpr uint64_t kMostWithHugeStart = 24;

@@ -22,14 +22,15 @@ constexpr uint8_t kWide = 0x48, kIndirect = 0xff;
 
 }  // namespace
 
-void write_load(uint64_t address, Register target, const void* value) {
+// ThreadSanitizer keeps the shadow of code read-only.
+[[gnu::no_sanitize_thread]] void write_load(uint64_t address, Register target, const void* value) {
   auto* code = as_pointer<uint8_t*>(address);
   code[0] = kWide;
   code[1] = static_cast<uint8_t>(target);
   std::memcpy(code + 2, static_cast<const void*>(&value), sizeof value);
 }
 
-void write_transfer(uint64_t address, Transfer transfer, const void* target) {
+[[gnu::no_sanitize_thread]] void write_transfer(uint64_t address, Transfer transfer, const void* target) {
   write_load(address, Register::rax, target);
   auto* code = as_pointer<uint8_t*>(address + kLoadBytes);
   code[0] = kIndirect;

@@ -69,7 +69,7 @@ uint64_t start_of_patch(const Function& function) {
 }
 
 /// A jump takes twelve bytes, and the runtime's functions are aligned to sixteen. Those that get a name are far longer.
-void redirect(const Function& function, const runtime::Replacement& replacement) {
+[[gnu::no_sanitize_thread]] void redirect(const Function& function, const runtime::Replacement& replacement) {
   const uint64_t start = start_of_patch(function);
   if (start != function.address) *runtime::as_pointer<char*>(start - 1) = kLeave;
   if (replacement.unsupported_name == nullptr) {
