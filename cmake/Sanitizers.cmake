@@ -18,10 +18,17 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${ini
                 OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 cmake_path(GET runtime PARENT_PATH CMAKE_BUILD_RPATH)
 # Other libraries call warpsan's hooks before its constructors run. This one's starts the sanitizer sooner.
-file(CONFIGURE OUTPUT start_sanitizer.cpp CONTENT "int instrumented(int* word) { return *word; }\n")
+# ThreadSanitizer would set its signal handlers through those hooks while it starts, so it gets none.
+file(CONFIGURE OUTPUT start_sanitizer.cpp CONTENT [=[
+int instrumented(int* word) { return *word; }
+extern "C" [[gnu::visibility("default"), clang::disable_sanitizer_instrumentation]] const char* __tsan_default_options() {
+  return "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:die_after_fork=0:report_signal_unsafe=0";
+}
+]=])
 add_library(start_sanitizer SHARED ${PROJECT_BINARY_DIR}/start_sanitizer.cpp)
 target_link_options(start_sanitizer PRIVATE -nostartfiles LINKER:-z,initfirst)
 set(WARPSAN_SANITIZER_RUNTIME ${runtime}:${PROJECT_BINARY_DIR}/libstart_sanitizer.so)
 if(WARPSAN_SANITIZE STREQUAL thread)
+  set(WARPSAN_SANITIZER_RUNTIME ${PROJECT_BINARY_DIR}/libstart_sanitizer.so:${runtime})
   add_compile_definitions(WARPSAN_THREAD_SANITIZER)
 endif()

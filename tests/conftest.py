@@ -13,10 +13,10 @@ os.environ["WARPSAN_LOCAL_GPU"] = "ignore"
 # A sanitizer's report goes to a file, since many tests expect the program to fail. Signals are left to warpsan.
 SANITIZER_LOGS = BUILD / "sanitizer-logs"
 if SANITIZER:
-    common = f"log_path='{SANITIZER_LOGS}/log':handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1"
+    common = f"log_path='{SANITIZER_LOGS}/log':handle_segv=0:handle_sigbus=0:allocator_may_return_null=1"
     os.environ["ASAN_OPTIONS"] = f"{common}:detect_leaks=0"
     os.environ["UBSAN_OPTIONS"] = f"{common}:print_stacktrace=1"
-    os.environ["TSAN_OPTIONS"] = f"{common}:die_after_fork=0"
+    os.environ["TSAN_OPTIONS"] = common
     # NVRTC finds its other half by its own run path, which the sanitizer's dlopen does not know.
     os.environ["LD_LIBRARY_PATH"] = f"{sysconfig.get_path('purelib')}/nvidia/cu13/lib"
 
@@ -25,10 +25,18 @@ NOT_WHEN_SANITIZED = {
     "the sanitizer replaces malloc and new": (
         r"test_correct_use_of_the_api|\[(short_(heap|large)_buffer|pinned_to_free|device_to_delete|freed_while_reg)"
     ),
-    "the program has a checker of its own": "valgrind|address_sanitizer|-fsanitize=",
+    "the program has a checker of its own": "valgrind|_sanitizer_shows|-fsanitize=",
     "nvcc crashes when a sanitizer is preloaded": r" built |test_a_release_build|digests_of_a_real_gpu\[cuda",
     "the wheel is made from build/": "test_the_wheel",
 }
+if SANITIZER == "tsan":
+    NOT_WHEN_SANITIZED |= {
+        "gdb has races of its own": "^test_gdb_",
+        "the sanitizer has a thread of its own": "large_product",
+        "too few addresses are left to tell whose a far one is": (
+            r"traced_to_its_line(_thread|\[(far_index|variable|graph|cupy))|test_captured_launch_is|capture_is_private"
+        ),
+    }
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -1,9 +1,9 @@
-"""Host code under gdb, valgrind and AddressSanitizer, while warpsan runs the kernels."""
+"""Host code under gdb, valgrind and the sanitizers, while warpsan runs the kernels."""
 
 import os
 import re
 
-from harness import FAILED, FOUND_ERRORS, TESTS, assert_refused, bare, marked_line, nvcc, warpsan
+from harness import FAILED, FOUND_ERRORS, TESTS, TIERS, assert_refused, bare, marked_line, nvcc, warpsan
 
 SOURCE = TESTS / "programs/host_tools.cu"
 RESULT = "sum 40100, managed 8\n"
@@ -65,6 +65,14 @@ def test_address_sanitizer_shows_the_programs_own_mistakes_and_no_others():
     assert (run.stdout, set(run.kinds())) == (RESULT, {"out-of-bounds"})
     assert "Sanitizer" not in run.stderr
     assert re.search(f"heap-buffer-overflow.*{at('overflow')}", warpsan(sanitized, "host").stderr, re.S)
+
+
+def test_thread_sanitizer_shows_the_programs_own_mistakes_and_no_others():
+    sanitized = program("-Xcompiler=-fsanitize=thread")
+    run = warpsan(sanitized, "kernel", env=os.environ | TIERS["compiled"])
+    assert (run.stdout, set(run.kinds())) == (RESULT, {"out-of-bounds"})
+    assert "Sanitizer" not in run.stderr
+    assert re.search(f"data race.*{at('race')}", warpsan(sanitized, "race").stderr, re.S)
 
 
 def test_missing_tool_is_named():

@@ -41,6 +41,12 @@ void on_module_start() {
   errno = program_errno;
 }
 
+#ifndef WARPSAN_THREAD_SANITIZER
+/// The program's ThreadSanitizer sees this library's calls of malloc and memcpy, but not the atomics that order them.
+const char* thread_suppressions() asm("__tsan_default_suppressions");
+const char* thread_suppressions() { return "race:libwarpsan.so\n"; }
+#endif
+
 void free_block(void* pointer) asm("free");
 void free_block(void* pointer) {
   // All of CUDA's allocations start on a page, and few of malloc's do.

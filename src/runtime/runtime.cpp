@@ -39,6 +39,7 @@ void after_fork_in_parent() {
 }
 
 void after_fork_in_child() {
+  memory::address_space_lock().unlock();  // For ThreadSanitizer. glibc knows the owner by a thread id that has changed.
   std::construct_at(&memory::address_space_lock());
   guard().after_fork(true);
   Runtime& runtime = Runtime::instance();

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <thread>
 #include <vector>
 
 __global__ void scale(float* data, int n) {
@@ -51,6 +52,11 @@ int main(int argc, char** argv) {
     cudaLaunchHostFunc(nullptr, leak, nullptr);
     cudaDeviceSynchronize();
     cudaMemcpy(managed + 8, four, 5 * sizeof(int), cudaMemcpyHostToDevice);  // overflow
+  }
+  if (mistake == "race") {
+    std::thread other([&] { ++four[0]; });
+    ++four[0];  // race
+    other.join();
   }
   std::free(four);
   if (mistake == "crash") *static_cast<volatile int*>(nullptr) = 1;  // crash
