@@ -27,8 +27,10 @@ extern "C" [[gnu::visibility("default"), clang::disable_sanitizer_instrumentatio
 ]=])
 add_library(start_sanitizer SHARED ${PROJECT_BINARY_DIR}/start_sanitizer.cpp)
 target_link_options(start_sanitizer PRIVATE -nostartfiles LINKER:-z,initfirst)
-set(WARPSAN_SANITIZER_RUNTIME ${runtime}:${PROJECT_BINARY_DIR}/libstart_sanitizer.so)
 if(WARPSAN_SANITIZE STREQUAL thread)
+  # First, or the runtime would find its own default options.
   set(WARPSAN_SANITIZER_RUNTIME ${PROJECT_BINARY_DIR}/libstart_sanitizer.so:${runtime})
   add_compile_definitions(WARPSAN_THREAD_SANITIZER)
+else()
+  set(WARPSAN_SANITIZER_RUNTIME ${runtime}:${PROJECT_BINARY_DIR}/libstart_sanitizer.so)
 endif()

@@ -39,7 +39,9 @@ void after_fork_in_parent() {
 }
 
 void after_fork_in_child() {
-  memory::address_space_lock().unlock();  // For ThreadSanitizer. glibc knows the owner by a thread id that has changed.
+  // Only ThreadSanitizer heeds the unlock. glibc knows the owner by a thread id that has changed, so it needs a new
+  // lock.
+  memory::address_space_lock().unlock();
   std::construct_at(&memory::address_space_lock());
   guard().after_fork(true);
   Runtime& runtime = Runtime::instance();

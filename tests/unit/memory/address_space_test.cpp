@@ -9,6 +9,8 @@
 #include <set>
 #include <thread>
 
+#include "memory/thread_sanitizer.h"
+
 namespace warpsan::memory {
 namespace {
 
@@ -48,9 +50,7 @@ TEST(AddressSpace, StrayAddressesLeadToTheirAllocation) {
 }
 
 TEST(AddressSpace, No32BitIndexLeavesAnEarlyAllocation) {
-#ifdef WARPSAN_THREAD_SANITIZER
-  GTEST_SKIP() << "ThreadSanitizer leaves too few addresses";
-#endif
+  if (kHasThreadSanitizer) GTEST_SKIP() << "ThreadSanitizer leaves too few addresses";
   AddressSpace space;
   for (int i = 0; i < 200; ++i) allocate(space, 4, ObjectKind::global_variable);
   for (int i = 0; i < 96; ++i) {
